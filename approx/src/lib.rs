@@ -1,0 +1,1 @@
+//! Control and data independence of protocols, accesses and alarms.

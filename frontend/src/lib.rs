@@ -1,0 +1,1 @@
+//! CUDA source to the kernel IR, through libclang.

@@ -1,0 +1,22 @@
+//! Jaminan, the kernel IR: the core calculus of FaialAA, grown just enough to hold real CUDA and to be executed.
+//!
+//! No C++ is left in it. Expressions are pure, every access to memory is a statement with a span, and whatever the
+//! frontend could not model is a [`Gap`]. The prover and the simulator both read it, so each tests the other.
+
+mod code;
+mod gap;
+mod math;
+mod op;
+mod program;
+mod shape;
+mod span;
+mod types;
+
+pub use code::*;
+pub use gap::{Gap, GapKind};
+pub use math::MathFn;
+pub use op::Op;
+pub use program::*;
+pub use shape::{Field, Leaf, Shape};
+pub use span::{FileId, Span};
+pub use types::Type;

@@ -1,0 +1,1 @@
+//! The verifier's theorems, as properties over generated programs.

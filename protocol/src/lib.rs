@@ -1,0 +1,1 @@
+//! Memory access protocols: terms, inference, phases and text syntax.

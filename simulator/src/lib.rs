@@ -1,0 +1,1 @@
+//! Runs the kernel IR on the CPU and watches for defects.

@@ -1,0 +1,1 @@
+//! Race and divergence queries, decided with Z3.

@@ -1,0 +1,1 @@
+//! From CUDA files and a contract to a report.
