@@ -1,1 +1,10 @@
-//! Memory access protocols: terms, inference, phases and text syntax.
+//! Memory access protocols: what one generic thread may do to memory, and where it waits for others.
+//!
+//! A protocol holds all that a verdict needs. It never leaves out an access of its kernel without a gap in its place,
+//! and whatever it adds hangs on a symbol that is marked inexact.
+
+mod protocol;
+mod term;
+
+pub use protocol::*;
+pub use term::{Evaluator, Interval, Kind, Model, Role, Side, Substitution, Symbol, SymbolId, Term, Terms, Variation};

@@ -1,0 +1,233 @@
+//! The protocol of a kernel: the paper's `rd | wr | if | for | sync`, with all that a verdict needs.
+
+use crate::{Term, Terms};
+use jaminan::{Gap, Label, Scope, Shape, Space, Span};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Protocol {
+    /// The kernel's title.
+    pub name: String,
+    pub span: Span,
+    /// Paths, indexed by [`jaminan::FileId`].
+    pub files: Vec<String>,
+    pub terms: Terms,
+    pub arrays: Vec<Array>,
+    pub launch: Launch,
+    /// The scalar parameters, those inside structs too. One that the contract fixes is a constant.
+    pub params: Vec<Param>,
+    /// Hold in every thread.
+    pub preconditions: Vec<Term>,
+    /// What a proof rests on, as sentences for the report.
+    pub assumptions: Vec<String>,
+    /// Reasons why the contract may allow more than the real one. With any, no alarm is certain.
+    pub doubts: Vec<Doubt>,
+    pub body: Vec<Step>,
+}
+
+/// The `u32` terms of the launch's variables, by axis; constants where the shape fixes them.
+/// That an index is below its dimension goes without saying.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    pub thread_idx: [Term; 3],
+    pub block_idx: [Term; 3],
+    pub block_dim: [Term; 3],
+    pub grid_dim: [Term; 3],
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    /// Its path, as [`Shape::leaves`] writes it.
+    pub name: String,
+    pub value: Term,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Doubt {
+    pub span: Span,
+    /// A noun phrase: "a value read from `map`".
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ArrayId(pub u32);
+
+/// An allocation in shared, global or constant memory. Two arrays share no byte, unless one is `untraced`.
+#[derive(Clone, Debug)]
+pub struct Array {
+    /// As in the source; not unique.
+    pub name: String,
+    pub space: Space,
+    /// For a pointer parameter, an array of unknown length.
+    pub shape: Arc<Shape>,
+    /// Stands for the targets of pointers that could not be traced, in one space. Its offsets are addresses, and it
+    /// may overlap every other array of that space.
+    pub untraced: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Access(Access),
+    Sync(Sync),
+    /// Holds from here on, in this thread. If it `defines` a symbol (given as an application), it is true of every run
+    /// and says what that symbol is; otherwise inputs that break it are outside the contract.
+    Assume {
+        condition: Term,
+        defines: Option<Term>,
+        span: Span,
+    },
+    Gap(Gap),
+    If {
+        condition: Term,
+        then: Vec<Step>,
+        otherwise: Vec<Step>,
+    },
+    /// Labels are unique in a protocol.
+    Block {
+        label: Label,
+        body: Vec<Step>,
+    },
+    Loop(Loop),
+    /// Goes on after an enclosing block.
+    Exit(Label),
+    /// Ends the thread.
+    Halt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub array: ArrayId,
+    pub kind: AccessKind,
+    /// In bytes, an `i64`.
+    pub offset: Term,
+    /// An `i64`.
+    pub bytes: Term,
+    pub volatile: bool,
+    /// For a read, the applications of the `Load` symbols that it binds. For a write, the values stored, which cover
+    /// it without a hole; or one `u8` that fills it; or none, where they are not known.
+    pub parts: Vec<Part>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    /// Bytes from the start of the access.
+    pub at: u64,
+    pub value: Term,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AccessKind {
+    Read,
+    Write,
+    AtomicRead(Scope),
+    AtomicUpdate(Scope),
+}
+
+/// A place where threads wait for each other.
+#[derive(Clone, Debug)]
+pub struct Sync {
+    pub kind: SyncKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncKind {
+    Barrier(Scope),
+    WarpBarrier {
+        mask: Term,
+    },
+    /// Orders no memory.
+    Exchange {
+        mask: Term,
+    },
+}
+
+/// Repeats its body until an `Exit` or `Halt` leaves it.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// A variable of role `Counter`.
+    pub counter: Term,
+    /// Whether a thread that enters the loop starts the iteration `counter`.
+    pub reached: Term,
+    /// The iteration in which the thread leaves, an `i32`.
+    pub last: Term,
+    /// Whether it ever does.
+    pub ends: Term,
+    pub body: Vec<Step>,
+    pub span: Span,
+}
+
+impl ArrayId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl AccessKind {
+    pub fn writes(self) -> bool {
+        matches!(self, AccessKind::Write | AccessKind::AtomicUpdate(_))
+    }
+
+    pub fn atomic_scope(self) -> Option<Scope> {
+        match self {
+            AccessKind::AtomicRead(scope) | AccessKind::AtomicUpdate(scope) => Some(scope),
+            AccessKind::Read | AccessKind::Write => None,
+        }
+    }
+}
+
+impl Protocol {
+    pub fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.index()]
+    }
+
+    pub fn may_overlap(&self, a: ArrayId, b: ArrayId) -> bool {
+        let (first, second) = (self.array(a), self.array(b));
+        a == b || (first.space == second.space && (first.untraced || second.untraced))
+    }
+}
+
+impl Step {
+    /// Calls `visit` on each step of `body`, nested ones included, in order.
+    pub fn walk<'a>(body: &'a [Step], visit: &mut impl FnMut(&'a Step)) {
+        for step in body {
+            visit(step);
+            match step {
+                Step::If { then, otherwise, .. } => {
+                    [then, otherwise].into_iter().for_each(|arm| Step::walk(arm, visit))
+                }
+                Step::Block { body, .. } | Step::Loop(Loop { body, .. }) => Step::walk(body, visit),
+                _ => {}
+            }
+        }
+    }
+
+    /// Calls `visit` on each term of `body`, those of nested steps included, but not on the loops' counters.
+    pub fn edit_terms(body: &mut [Step], visit: &mut impl FnMut(&mut Term)) {
+        for step in body {
+            match step {
+                Step::Access(Access { offset, bytes, parts, .. }) => [offset, bytes]
+                    .into_iter()
+                    .chain(parts.iter_mut().map(|part| &mut part.value))
+                    .for_each(&mut *visit),
+                Step::Sync(sync) => match &mut sync.kind {
+                    SyncKind::Barrier(_) => {}
+                    SyncKind::WarpBarrier { mask } | SyncKind::Exchange { mask } => visit(mask),
+                },
+                Step::Assume { condition, defines, .. } => [condition].into_iter().chain(defines).for_each(&mut *visit),
+                Step::If { condition, then, otherwise } => {
+                    visit(condition);
+                    Step::edit_terms(then, visit);
+                    Step::edit_terms(otherwise, visit);
+                }
+                Step::Block { body, .. } => Step::edit_terms(body, visit),
+                Step::Loop(Loop { reached, last, ends, body, .. }) => {
+                    [reached, last, ends].into_iter().for_each(&mut *visit);
+                    Step::edit_terms(body, visit);
+                }
+                Step::Gap(_) | Step::Exit(_) | Step::Halt => {}
+            }
+        }
+    }
+}
