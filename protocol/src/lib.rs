@@ -4,7 +4,9 @@
 //! and whatever it adds hangs on a symbol that is marked inexact.
 
 mod protocol;
+mod syntax;
 mod term;
 
 pub use protocol::*;
+pub use syntax::{Condition, SyntaxError};
 pub use term::{Evaluator, Interval, Kind, Model, Role, Side, Substitution, Symbol, SymbolId, Term, Terms, Variation};

@@ -1,0 +1,62 @@
+//! Text: conditions as users write them, and terms as users read them.
+//!
+//! Whatever the text, reading it gives a well-typed value or a [`SyntaxError`].
+
+mod ast;
+mod condition;
+mod infix;
+mod lexer;
+mod typing;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/syntax/grammar.rs"
+);
+
+pub use condition::Condition;
+
+use lalrpop_util::ParseError;
+use lexer::Token;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    /// In bytes, from the start of the text.
+    pub offset: usize,
+    pub message: String,
+}
+
+impl SyntaxError {
+    fn new(offset: usize, message: impl Into<String>) -> SyntaxError {
+        SyntaxError { offset, message: message.into() }
+    }
+
+    fn of_parser(error: ParseError<usize, Token<'_>, SyntaxError>) -> SyntaxError {
+        match error {
+            ParseError::User { error } => error,
+            ParseError::InvalidToken { location } => SyntaxError::new(location, "unexpected text"),
+            ParseError::UnrecognizedEof { location, expected } => {
+                SyntaxError::new(location, format!("the text ends too early{}", expectation(&expected)))
+            }
+            ParseError::UnrecognizedToken { token: (at, token, _), expected } => {
+                SyntaxError::new(at, format!("unexpected {token}{}", expectation(&expected)))
+            }
+            ParseError::ExtraToken { token: (at, token, _) } => SyntaxError::new(at, format!("unexpected {token}")),
+        }
+    }
+}
+
+/// A long list of tokens helps nobody.
+fn expectation(expected: &[String]) -> String {
+    let describe = |token: &String| match token.as_str() {
+        "Name" => "a name".to_owned(),
+        "Number" => "a number".to_owned(),
+        "Text" => "a string".to_owned(),
+        quoted => quoted.replace('"', "`"),
+    };
+    match expected.len() {
+        1..=4 => format!("; expected {}", expected.iter().map(describe).collect::<Vec<_>>().join(" or ")),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,294 @@
+//! What a run found. Every output format, and the exit status, derive from these types; the JSON is their serde form.
+
+mod gap;
+mod witness;
+
+pub use gap::{Gap, GapKind};
+pub use witness::{Action, Iteration, ParamValue, Thread, Witness};
+
+use jaminan::{Kernel, Program, Span};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// Of the JSON format.
+    pub version: u32,
+    pub files: Vec<FileReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileReport {
+    pub path: String,
+    /// Why the file could not be analysed.
+    pub error: Option<String>,
+    pub warnings: Vec<String>,
+    pub kernels: Vec<KernelReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KernelReport {
+    /// Unqualified, with no template arguments.
+    pub name: String,
+    pub instance: Option<String>,
+    pub location: Location,
+    /// `None` where there is no protocol.
+    pub approximation: Option<Approximation>,
+    /// Set by [`KernelReport::settle`] alone.
+    pub verdicts: BTreeMap<Check, Verdict>,
+    pub assumptions: Vec<String>,
+    /// Arrays whose size is not known, if bounds were checked.
+    #[serde(rename = "unsized")]
+    pub unsized_arrays: Vec<String>,
+    /// An inferred precondition under which every check is proved.
+    pub safe_if: Option<String>,
+    /// The template arguments are a guess.
+    pub guessed: bool,
+    pub gaps: Vec<Gap>,
+    pub alarms: Vec<Alarm>,
+    pub accesses: Vec<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Check {
+    Race,
+    Divergence,
+}
+
+/// The worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// A defect whatever memory holds.
+    True,
+    /// A defect for some memory contents, reproduced in the simulator.
+    Confirmed,
+    /// Neither excluded nor reproduced.
+    Potential,
+    /// A gap, or a spent budget.
+    Unknown,
+    Proved,
+}
+
+/// Whether control (C) and indices (D) are independent (I) of inexact values, or depend (D) on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Approximation {
+    Cidi,
+    Cddi,
+    Cidd,
+    Cddd,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alarm {
+    pub check: Check,
+    pub code: Code,
+    /// `True`, `Confirmed` or `Potential`.
+    pub certainty: Verdict,
+    /// The simulator showed the defect.
+    pub replayed: bool,
+    pub approximation: Approximation,
+    /// `Block` or `Grid`: whether the two threads share a block.
+    pub level: Level,
+    pub array: Option<String>,
+    /// Where each thread of the witness is, in their order. A thread that has no place of its own is left out.
+    pub locations: Vec<Location>,
+    /// Why a potential alarm is not certain.
+    pub hangs_on: Vec<Cause>,
+    /// The memory contents that a confirmed alarm needs: `idx[0] = idx[1] = 0`.
+    pub input: Vec<String>,
+    /// A command that shows the defect again.
+    pub repeat: Option<String>,
+    pub witness: Witness,
+}
+
+/// A kind of defect. The names are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    Race,
+    BarrierDivergence,
+    WarpDivergence,
+}
+
+/// The pairs of threads that are meant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    /// Of one block.
+    Block,
+    /// Of different blocks.
+    Grid,
+    #[default]
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cause {
+    pub location: Location,
+    /// A noun phrase: "a value read from `map`".
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Access {
+    pub location: Location,
+    pub array: String,
+    pub kind: AccessKind,
+    pub approximation: Approximation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AccessKind {
+    Read,
+    Write,
+    AtomicRead,
+    AtomicUpdate,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub path: String,
+    /// Counted from 1; 0 for the file as a whole.
+    pub line: u32,
+    /// In bytes, counted from 1.
+    pub column: u32,
+    /// In bytes.
+    pub length: u32,
+}
+
+impl Report {
+    pub fn new(files: Vec<FileReport>) -> Report {
+        Report { version: 1, files }
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = &KernelReport> {
+        self.files.iter().flat_map(|file| &file.kernels)
+    }
+}
+
+impl KernelReport {
+    /// Names the kernel, and says nothing of it yet.
+    pub fn of_kernel(program: &Program, kernel: &Kernel) -> KernelReport {
+        KernelReport {
+            name: kernel.name.clone(),
+            instance: kernel.instance.clone(),
+            location: Location::new(&program.files, kernel.span),
+            guessed: kernel.guessed,
+            ..KernelReport::default()
+        }
+    }
+
+    /// Names a protocol's kernel by its title, and takes over its assumptions.
+    pub fn of_protocol(protocol: &protocol::Protocol) -> KernelReport {
+        let template = protocol.name.split_once('<').map(|(name, _)| name);
+        KernelReport {
+            name: template.unwrap_or(&protocol.name).to_owned(),
+            instance: template.map(|_| protocol.name.clone()),
+            location: Location::new(&protocol.files, protocol.span),
+            assumptions: protocol.assumptions.clone(),
+            ..KernelReport::default()
+        }
+    }
+
+    /// The instance, or else the plain name.
+    pub fn title(&self) -> &str {
+        self.instance.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Keeps what bears on `checks`, puts it in a stable order, and derives the verdicts from it.
+    pub fn settle(&mut self, checks: &[Check]) {
+        self.alarms.retain(|alarm| checks.contains(&alarm.check));
+        self.alarms.sort_by(|a, b| (a.certainty, &a.locations, a.code).cmp(&(b.certainty, &b.locations, b.code)));
+        self.gaps.iter_mut().for_each(|gap| gap.checks.retain(|check| checks.contains(check)));
+        self.gaps.retain(|gap| !gap.checks.is_empty());
+        self.gaps.sort();
+        self.gaps.dedup();
+        self.accesses.sort();
+        self.accesses.dedup();
+        self.verdicts = checks.iter().map(|&check| (check, Verdict::of(check, &self.alarms, &self.gaps))).collect();
+    }
+
+    /// The worst of the verdicts.
+    pub fn verdict(&self) -> Verdict {
+        self.verdicts.values().copied().min().unwrap_or(Verdict::Unknown)
+    }
+}
+
+impl Verdict {
+    /// The only way to a proof: no alarm of the check, and no gap that affects it.
+    pub fn of(check: Check, alarms: &[Alarm], gaps: &[Gap]) -> Verdict {
+        let alarms = alarms.iter().filter(|alarm| alarm.check == check).map(|alarm| alarm.certainty);
+        let gap = gaps.iter().any(|gap| gap.checks.contains(&check)).then_some(Verdict::Unknown);
+        alarms.map(|certainty| certainty.min(Verdict::Potential)).chain(gap).min().unwrap_or(Verdict::Proved)
+    }
+}
+
+impl Check {
+    pub const ALL: [Check; 2] = [Check::Race, Check::Divergence];
+}
+
+impl Code {
+    pub fn check(self) -> Check {
+        match self {
+            Code::Race => Check::Race,
+            Code::BarrierDivergence | Code::WarpDivergence => Check::Divergence,
+        }
+    }
+}
+
+impl Approximation {
+    pub fn new(control_dependent: bool, data_dependent: bool) -> Approximation {
+        match (control_dependent, data_dependent) {
+            (false, false) => Approximation::Cidi,
+            (true, false) => Approximation::Cddi,
+            (false, true) => Approximation::Cidd,
+            (true, true) => Approximation::Cddd,
+        }
+    }
+}
+
+impl From<protocol::AccessKind> for AccessKind {
+    fn from(kind: protocol::AccessKind) -> AccessKind {
+        match kind {
+            protocol::AccessKind::Read => AccessKind::Read,
+            protocol::AccessKind::Write => AccessKind::Write,
+            protocol::AccessKind::AtomicRead(_) => AccessKind::AtomicRead,
+            protocol::AccessKind::AtomicUpdate(_) => AccessKind::AtomicUpdate,
+        }
+    }
+}
+
+impl Location {
+    /// `files` is the table that the span's file is an index into.
+    pub fn new(files: &[String], span: Span) -> Location {
+        let path = files.get(span.file.0 as usize).cloned().unwrap_or_default();
+        Location { path, line: span.line, column: span.column, length: span.length }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            0 => f.write_str(&self.path),
+            line => write!(f, "{}:{line}:{}", self.path, self.column),
+        }
+    }
+}
+
+/// Text calls each of these what JSON does.
+macro_rules! display_as_serialized {
+    ($($name:ty),+) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )+};
+}
+
+display_as_serialized!(Check, Verdict, Approximation, Code, Level);

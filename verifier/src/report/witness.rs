@@ -1,0 +1,63 @@
+//! A launch and two threads that show a defect.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Witness {
+    pub block_dim: [u32; 3],
+    pub grid_dim: [u32; 3],
+    pub params: Vec<ParamValue>,
+    /// What both threads of a race touch, in source terms: `tile[3][0]`.
+    pub element: Option<String>,
+    pub threads: [Thread; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ParamValue {
+    pub name: String,
+    /// As a person would write it.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    pub thread_idx: [u32; 3],
+    pub block_idx: [u32; 3],
+    pub action: Action,
+    /// The enclosing loops, outermost first.
+    pub iterations: Vec<Iteration>,
+    /// The value written, if it is known.
+    pub value: Option<String>,
+}
+
+/// What a thread does at its location.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Reads,
+    Writes,
+    ReadsAtomically,
+    UpdatesAtomically,
+    WaitsAt,
+    /// Gets there without having joined the thread that waits.
+    GoesOnTo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Iteration {
+    /// Of the loop.
+    pub line: u32,
+    /// Counted from 0.
+    pub number: u64,
+}
+
+impl From<protocol::AccessKind> for Action {
+    fn from(kind: protocol::AccessKind) -> Action {
+        match kind {
+            protocol::AccessKind::Read => Action::Reads,
+            protocol::AccessKind::Write => Action::Writes,
+            protocol::AccessKind::AtomicRead(_) => Action::ReadsAtomically,
+            protocol::AccessKind::AtomicUpdate(_) => Action::UpdatesAtomically,
+        }
+    }
+}
