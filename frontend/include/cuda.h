@@ -1,1 +1,29 @@
+// The driver API's basic types. Kernels often include this for nothing, so it stays small.
 #pragma once
+
+#include <stdint.h>
+
+#ifndef CUDA_VERSION
+#define CUDA_VERSION CUDART_VERSION
+#endif
+#define CUDAAPI
+
+typedef enum cudaError_enum {
+  CUDA_SUCCESS, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_NOT_INITIALIZED, CUDA_ERROR_UNKNOWN
+} CUresult;
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef unsigned long long CUmemGenericAllocationHandle;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+struct __align__(64) CUtensorMap { unsigned long long opaque[16]; };
+
+#define __FAIAL_DRIVER_API(name) template <class... Arguments> CUresult name(Arguments...);
+__FAIAL_DRIVER_API(cuInit)
+__FAIAL_DRIVER_API(cuDeviceGet)
+__FAIAL_DRIVER_API(cuDeviceGetAttribute)
+__FAIAL_DRIVER_API(cuGetErrorName)
+__FAIAL_DRIVER_API(cuGetErrorString)

@@ -1,5 +1,17 @@
+// What nvcc includes in every file.
 #pragma once
+#define __CUDA_RUNTIME_H__
+
+#include <limits.h>
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <limits.h>
+#include <time.h>
+
+#include <cuda_runtime_api.h>
+#include <faial/bits.h>
+#include <faial/rounding.h>
+#include <faial/simd.h>
+#include <faial/surfaces.h>
+#include <faial/textures.h>

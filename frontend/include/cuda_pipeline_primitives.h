@@ -1,0 +1,12 @@
+// Asynchronous copies from global to shared memory.
+#pragma once
+
+__constant__ const char __faial_zeros[16] = {};
+
+// The last `zeros` bytes are filled, not copied.
+__FAIAL_WEAK void __pipeline_memcpy_async(void *to, const void *from, size_t bytes, size_t zeros = 0) {
+  if (zeros != bytes) __faial_async_copy(to, from, bytes - zeros);
+  if (zeros != 0) __faial_async_copy((char *)to + (bytes - zeros), __faial_zeros, zeros);
+}
+__FAIAL_WEAK void __pipeline_commit() { __faial_async_commit(); }
+__FAIAL_WEAK void __pipeline_wait_prior(size_t pending) { __faial_async_wait(pending); }

@@ -1,0 +1,87 @@
+// The host's runtime API, declared only. Calls that say something about a launch have their real parameters.
+#pragma once
+#define __CUDA_RUNTIME_API_H__
+
+#include <driver_types.h>
+
+template <class Element> cudaError_t cudaMalloc(Element **pointer, size_t bytes);
+template <class Element> cudaError_t cudaMallocManaged(Element **pointer, size_t bytes, unsigned flags = 1);
+template <class Element> cudaError_t cudaMallocHost(Element **pointer, size_t bytes, unsigned flags = 0);
+template <class Element> cudaError_t cudaHostAlloc(Element **pointer, size_t bytes, unsigned flags);
+template <class Element> cudaError_t cudaMallocAsync(Element **pointer, size_t bytes, cudaStream_t stream);
+template <class Element> cudaError_t cudaMallocPitch(Element **pointer, size_t *pitch, size_t width, size_t height);
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0);
+cudaError_t cudaMemset(void *to, int value, size_t bytes);
+cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream = 0);
+template <class Symbol, class... Rest> cudaError_t cudaMemcpyToSymbol(const Symbol &, const void *, Rest...);
+template <class Symbol, class... Rest> cudaError_t cudaMemcpyToSymbolAsync(const Symbol &, const void *, Rest...);
+template <class Symbol, class... Rest> cudaError_t cudaMemcpyFromSymbol(void *, const Symbol &, Rest...);
+template <class Symbol, class... Rest> cudaError_t cudaMemcpyFromSymbolAsync(void *, const Symbol &, Rest...);
+
+template <class Kernel>
+cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
+                             cudaStream_t stream = 0);
+template <class Kernel>
+cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes = 0, cudaStream_t stream = 0);
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...), Arguments &&...arguments);
+
+const char *cudaGetErrorString(cudaError_t);
+const char *cudaGetErrorName(cudaError_t);
+cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth);
+cudaPos make_cudaPos(size_t x, size_t y, size_t z);
+cudaPitchedPtr make_cudaPitchedPtr(void *pointer, size_t pitch, size_t width, size_t height);
+template <class Texel> cudaChannelFormatDesc cudaCreateChannelDesc();
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind);
+
+// The rest take anything.
+#define __FAIAL_HOST_API(Result, name) template <class... Arguments> Result name(Arguments...);
+#define __FAIAL_API(name) __FAIAL_HOST_API(cudaError_t, name)
+
+__FAIAL_API(cudaDeviceSynchronize) __FAIAL_API(cudaThreadSynchronize) __FAIAL_API(cudaDeviceReset)
+__FAIAL_API(cudaThreadExit) __FAIAL_API(cudaGetLastError) __FAIAL_API(cudaPeekAtLastError) __FAIAL_API(cudaSetDevice)
+__FAIAL_API(cudaGetDevice) __FAIAL_API(cudaGetDeviceCount) __FAIAL_API(cudaSetDeviceFlags)
+__FAIAL_API(cudaGetDeviceFlags) __FAIAL_API(cudaChooseDevice) __FAIAL_API(cudaGetDeviceProperties)
+__FAIAL_API(cudaDeviceGetAttribute) __FAIAL_API(cudaDeviceSetLimit) __FAIAL_API(cudaDeviceGetLimit)
+__FAIAL_API(cudaDeviceSetCacheConfig) __FAIAL_API(cudaDeviceSetSharedMemConfig) __FAIAL_API(cudaDeviceCanAccessPeer)
+__FAIAL_API(cudaDeviceEnablePeerAccess) __FAIAL_API(cudaDeviceDisablePeerAccess) __FAIAL_API(cudaDeviceGetPCIBusId)
+__FAIAL_API(cudaDeviceGetStreamPriorityRange) __FAIAL_API(cudaDeviceGetDefaultMemPool) __FAIAL_API(cudaDriverGetVersion)
+__FAIAL_API(cudaRuntimeGetVersion) __FAIAL_API(cudaProfilerStart) __FAIAL_API(cudaProfilerStop)
+
+__FAIAL_API(cudaFree) __FAIAL_API(cudaFreeHost) __FAIAL_API(cudaFreeAsync) __FAIAL_API(cudaFreeArray)
+__FAIAL_API(cudaFreeMipmappedArray) __FAIAL_API(cudaMalloc3D) __FAIAL_API(cudaMallocArray)
+__FAIAL_API(cudaMalloc3DArray) __FAIAL_API(cudaMallocMipmappedArray) __FAIAL_API(cudaGetMipmappedArrayLevel)
+__FAIAL_API(cudaHostRegister) __FAIAL_API(cudaHostUnregister) __FAIAL_API(cudaHostGetDevicePointer)
+__FAIAL_API(cudaMemGetInfo) __FAIAL_API(cudaMemAdvise) __FAIAL_API(cudaMemPrefetchAsync)
+__FAIAL_API(cudaMemPoolSetAttribute) __FAIAL_API(cudaPointerGetAttributes) __FAIAL_API(cudaGetSymbolAddress)
+__FAIAL_API(cudaGetSymbolSize)
+
+__FAIAL_API(cudaMemcpy2D) __FAIAL_API(cudaMemcpy2DAsync) __FAIAL_API(cudaMemcpy3D) __FAIAL_API(cudaMemcpy3DAsync)
+__FAIAL_API(cudaMemcpyPeer) __FAIAL_API(cudaMemcpyPeerAsync) __FAIAL_API(cudaMemcpyToArray)
+__FAIAL_API(cudaMemcpyFromArray) __FAIAL_API(cudaMemcpy2DToArray) __FAIAL_API(cudaMemcpy2DFromArray)
+__FAIAL_API(cudaMemcpy2DToArrayAsync) __FAIAL_API(cudaMemset2D) __FAIAL_API(cudaMemset2DAsync) __FAIAL_API(cudaMemset3D)
+
+__FAIAL_API(cudaStreamCreate) __FAIAL_API(cudaStreamCreateWithFlags) __FAIAL_API(cudaStreamCreateWithPriority)
+__FAIAL_API(cudaStreamDestroy) __FAIAL_API(cudaStreamSynchronize) __FAIAL_API(cudaStreamQuery)
+__FAIAL_API(cudaStreamWaitEvent) __FAIAL_API(cudaStreamAddCallback) __FAIAL_API(cudaStreamAttachMemAsync)
+__FAIAL_API(cudaStreamSetAttribute) __FAIAL_API(cudaStreamBeginCapture) __FAIAL_API(cudaStreamEndCapture)
+__FAIAL_API(cudaStreamIsCapturing) __FAIAL_API(cudaLaunchHostFunc) __FAIAL_API(cudaEventCreate)
+__FAIAL_API(cudaEventCreateWithFlags) __FAIAL_API(cudaEventDestroy) __FAIAL_API(cudaEventRecord)
+__FAIAL_API(cudaEventQuery) __FAIAL_API(cudaEventSynchronize) __FAIAL_API(cudaEventElapsedTime)
+
+__FAIAL_API(cudaGraphCreate) __FAIAL_API(cudaGraphClone) __FAIAL_API(cudaGraphDestroy) __FAIAL_API(cudaGraphInstantiate)
+__FAIAL_API(cudaGraphLaunch) __FAIAL_API(cudaGraphGetNodes) __FAIAL_API(cudaGraphExecDestroy)
+__FAIAL_API(cudaGraphExecUpdate) __FAIAL_API(cudaGraphAddKernelNode) __FAIAL_API(cudaGraphExecKernelNodeSetParams)
+
+__FAIAL_API(cudaFuncSetAttribute) __FAIAL_API(cudaFuncGetAttributes) __FAIAL_API(cudaFuncSetCacheConfig)
+__FAIAL_API(cudaFuncSetSharedMemConfig) __FAIAL_API(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
+__FAIAL_API(cudaOccupancyMaxPotentialBlockSize) __FAIAL_API(cudaOccupancyAvailableDynamicSMemPerBlock)
+
+__FAIAL_API(cudaBindTexture) __FAIAL_API(cudaBindTexture2D) __FAIAL_API(cudaBindTextureToArray)
+__FAIAL_API(cudaBindSurfaceToArray) __FAIAL_API(cudaUnbindTexture) __FAIAL_API(cudaGetChannelDesc)
+__FAIAL_API(cudaArrayGetInfo) __FAIAL_API(cudaCreateTextureObject) __FAIAL_API(cudaDestroyTextureObject)
+__FAIAL_API(cudaCreateSurfaceObject) __FAIAL_API(cudaDestroySurfaceObject) __FAIAL_API(cudaGraphicsMapResources)
+__FAIAL_API(cudaGraphicsUnmapResources) __FAIAL_API(cudaGraphicsUnregisterResource)
+__FAIAL_API(cudaGraphicsResourceGetMappedPointer) __FAIAL_API(cudaGraphicsSubResourceGetMappedArray)

@@ -1,0 +1,2 @@
+// The prelude has all of this.
+#pragma once
