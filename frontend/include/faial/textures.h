@@ -20,9 +20,9 @@ struct __attribute__((device_builtin_texture_type)) texture {
 
 // A normalized fetch gives as many floats as the texel has parts.
 template <class Texel, int Parts = sizeof(Texel) / sizeof(Texel::x)>
-typename __faial_choose<Parts == 4, float4, typename __faial_choose<Parts == 2, float2, float1>::type>::type
+__FAIAL_BOTH typename __faial_choose<Parts == 4, float4, typename __faial_choose<Parts == 2, float2, float1>::type>::type
 __faial_normalized(Texel *);
-float __faial_normalized(void *);
+__FAIAL_BOTH float __faial_normalized(void *);
 template <class Texel, cudaTextureReadMode Mode>
 using __faial_fetched =
     typename __faial_choose<Mode == cudaReadModeElementType, Texel, decltype(__faial_normalized((Texel *)0))>::type;
