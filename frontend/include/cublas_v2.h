@@ -41,6 +41,7 @@ const char *cublasGetStatusString(cublasStatus_t);
 
 #define __FAIAL_BLAS(name) __FAIAL_HOST_API(cublasStatus_t, cublas##name)
 #define __FAIAL_TYPED(name) __FAIAL_BLAS(S##name) __FAIAL_BLAS(D##name) __FAIAL_BLAS(H##name)
+__FAIAL_BLAS(Create_v2) __FAIAL_BLAS(Destroy_v2) __FAIAL_BLAS(SetStream_v2)
 __FAIAL_BLAS(Create) __FAIAL_BLAS(Destroy) __FAIAL_BLAS(SetStream) __FAIAL_BLAS(GetStream) __FAIAL_BLAS(SetMathMode)
 __FAIAL_BLAS(GetMathMode) __FAIAL_BLAS(SetPointerMode) __FAIAL_BLAS(SetWorkspace) __FAIAL_BLAS(SetVector)
 __FAIAL_BLAS(GetVector) __FAIAL_BLAS(SetMatrix) __FAIAL_BLAS(GetMatrix) __FAIAL_BLAS(GemmEx) __FAIAL_BLAS(SgemmEx)

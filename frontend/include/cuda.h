@@ -21,7 +21,7 @@ typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 struct __align__(64) CUtensorMap { unsigned long long opaque[16]; };
 
-#define __FAIAL_DRIVER_API(name) template <class... Arguments> CUresult name(Arguments...);
+#define __FAIAL_DRIVER_API(name) CUresult name(...);
 __FAIAL_DRIVER_API(cuInit)
 __FAIAL_DRIVER_API(cuDeviceGet)
 __FAIAL_DRIVER_API(cuDeviceGetAttribute)

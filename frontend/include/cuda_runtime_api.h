@@ -9,6 +9,7 @@ template <class Element> cudaError_t cudaMallocManaged(Element **pointer, size_t
 template <class Element> cudaError_t cudaMallocHost(Element **pointer, size_t bytes, unsigned flags = 0);
 template <class Element> cudaError_t cudaHostAlloc(Element **pointer, size_t bytes, unsigned flags);
 template <class Element> cudaError_t cudaMallocAsync(Element **pointer, size_t bytes, cudaStream_t stream);
+template <class Element> cudaError_t cudaMallocAsync(Element **pointer, size_t bytes, cudaMemPool_t, cudaStream_t);
 template <class Element> cudaError_t cudaMallocPitch(Element **pointer, size_t *pitch, size_t width, size_t height);
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0);
@@ -37,7 +38,7 @@ template <class Texel> cudaChannelFormatDesc cudaCreateChannelDesc();
 cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind);
 
 // The rest take anything.
-#define __FAIAL_HOST_API(Result, name) template <class... Arguments> Result name(Arguments...);
+#define __FAIAL_HOST_API(Result, name) Result name(...);
 #define __FAIAL_API(name) __FAIAL_HOST_API(cudaError_t, name)
 
 __FAIAL_API(cudaDeviceSynchronize) __FAIAL_API(cudaThreadSynchronize) __FAIAL_API(cudaDeviceReset)
@@ -74,6 +75,7 @@ __FAIAL_API(cudaEventQuery) __FAIAL_API(cudaEventSynchronize) __FAIAL_API(cudaEv
 __FAIAL_API(cudaGraphCreate) __FAIAL_API(cudaGraphClone) __FAIAL_API(cudaGraphDestroy) __FAIAL_API(cudaGraphInstantiate)
 __FAIAL_API(cudaGraphLaunch) __FAIAL_API(cudaGraphGetNodes) __FAIAL_API(cudaGraphExecDestroy)
 __FAIAL_API(cudaGraphExecUpdate) __FAIAL_API(cudaGraphAddKernelNode) __FAIAL_API(cudaGraphExecKernelNodeSetParams)
+__FAIAL_API(cudaGraphAddMemcpyNode) __FAIAL_API(cudaGraphAddMemsetNode) __FAIAL_API(cudaGraphAddHostNode)
 
 __FAIAL_API(cudaFuncSetAttribute) __FAIAL_API(cudaFuncGetAttributes) __FAIAL_API(cudaFuncSetCacheConfig)
 __FAIAL_API(cudaFuncSetSharedMemConfig) __FAIAL_API(cudaOccupancyMaxActiveBlocksPerMultiprocessor)

@@ -74,6 +74,19 @@ TensorOptions device(Device);
 const char *toString(ScalarType);
 size_t elementSize(ScalarType);
 
+template <class Index> std::vector<Index> irange(Index end);
+template <class Index> std::vector<Index> irange(__faial_same<Index> begin, Index end);
+int64_t multiply_integers(IntArrayRef);
+
+struct intrusive_ptr_target {};
+template <class Target> struct intrusive_ptr {
+  Target *get() const;
+  Target *operator->() const;
+  Target &operator*() const;
+  explicit operator bool() const;
+};
+template <class Target, class... Arguments> intrusive_ptr<Target> make_intrusive(Arguments &&...);
+
 struct DeviceGuard { DeviceGuard(__FAIAL_ANYTHING); };
 typedef DeviceGuard OptionalDeviceGuard;
 
@@ -86,6 +99,7 @@ struct CUDAStream {
 };
 CUDAStream getCurrentCUDAStream(DeviceIndex = -1);
 CUDAStream getDefaultCUDAStream(DeviceIndex = -1);
+CUDAStream getStreamFromPool(bool = false, DeviceIndex = -1);
 DeviceIndex current_device();
 DeviceIndex device_count();
 } // namespace cuda
@@ -173,4 +187,5 @@ __FAIAL_TENSOR_FUNCTION(cumsum) __FAIAL_TENSOR_FUNCTION(matmul) __FAIAL_TENSOR_F
 
 namespace torch {
 using namespace at;
-}
+struct CustomClassHolder : c10::intrusive_ptr_target {};
+} // namespace torch
