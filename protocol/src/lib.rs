@@ -3,10 +3,17 @@
 //! A protocol holds all that a verdict needs. It never leaves out an access of its kernel without a gap in its place,
 //! and whatever it adds hangs on a symbol that is marked inexact.
 
+mod infer;
+mod launch;
+mod path;
+pub mod phases;
 mod protocol;
 mod syntax;
 mod term;
 
+pub use infer::{BadAssumption, Contract, infer};
+pub use launch::{Launch, names_lane};
+pub use path::Path;
 pub use protocol::*;
 pub use syntax::{Condition, SyntaxError};
 pub use term::{Evaluator, Interval, Kind, Model, Role, Side, Substitution, Symbol, SymbolId, Term, Terms, Variation};

@@ -1,6 +1,6 @@
 //! The protocol of a kernel: the paper's `rd | wr | if | for | sync`, with all that a verdict needs.
 
-use crate::{Term, Terms};
+use crate::{Launch, Term, Terms};
 use jaminan::{Gap, Label, Scope, Shape, Space, Span};
 use std::sync::Arc;
 
@@ -23,16 +23,6 @@ pub struct Protocol {
     /// Reasons why the contract may allow more than the real one. With any, no alarm is certain.
     pub doubts: Vec<Doubt>,
     pub body: Vec<Step>,
-}
-
-/// The `u32` terms of the launch's variables, by axis; constants where the shape fixes them.
-/// That an index is below its dimension goes without saying.
-#[derive(Clone, Copy, Debug)]
-pub struct Launch {
-    pub thread_idx: [Term; 3],
-    pub block_idx: [Term; 3],
-    pub block_dim: [Term; 3],
-    pub grid_dim: [Term; 3],
 }
 
 #[derive(Clone, Debug)]
@@ -69,11 +59,9 @@ pub struct Array {
 pub enum Step {
     Access(Access),
     Sync(Sync),
-    /// Holds from here on, in this thread. If it `defines` a symbol (given as an application), it is true of every run
-    /// and says what that symbol is; otherwise inputs that break it are outside the contract.
+    /// Holds from here on, in this thread. Inputs that break it are outside the contract.
     Assume {
         condition: Term,
-        defines: Option<Term>,
         span: Span,
     },
     Gap(Gap),
@@ -154,6 +142,8 @@ pub struct Loop {
     pub last: Term,
     /// Whether it ever does.
     pub ends: Term,
+    /// What is known of `last` where it is a symbol; it holds once the thread has left.
+    pub definition: Term,
     pub body: Vec<Step>,
     pub span: Span,
 }
@@ -161,6 +151,19 @@ pub struct Loop {
 impl ArrayId {
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+impl Param {
+    /// The name of the `bool` that says whether a pointer parameter is null, which a kernel that tests it has.
+    pub fn null_test(pointer: &str) -> String {
+        format!("{pointer} == nullptr")
+    }
+}
+
+impl SyncKind {
+    pub fn orders_memory(self) -> bool {
+        !matches!(self, SyncKind::Exchange { .. })
     }
 }
 
@@ -215,15 +218,15 @@ impl Step {
                     SyncKind::Barrier(_) => {}
                     SyncKind::WarpBarrier { mask } | SyncKind::Exchange { mask } => visit(mask),
                 },
-                Step::Assume { condition, defines, .. } => [condition].into_iter().chain(defines).for_each(&mut *visit),
+                Step::Assume { condition, .. } => visit(condition),
                 Step::If { condition, then, otherwise } => {
                     visit(condition);
                     Step::edit_terms(then, visit);
                     Step::edit_terms(otherwise, visit);
                 }
                 Step::Block { body, .. } => Step::edit_terms(body, visit),
-                Step::Loop(Loop { reached, last, ends, body, .. }) => {
-                    [reached, last, ends].into_iter().for_each(&mut *visit);
+                Step::Loop(Loop { reached, last, ends, definition, body, .. }) => {
+                    [reached, last, ends, definition].into_iter().for_each(&mut *visit);
                     Step::edit_terms(body, visit);
                 }
                 Step::Gap(_) | Step::Exit(_) | Step::Halt => {}

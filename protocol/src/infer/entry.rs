@@ -1,0 +1,195 @@
+//! The start and end of a run: the launch, the parameters and the contract.
+
+use super::axes::{Level, builtin_name};
+use super::local::Local;
+use super::pointer::{ArrayKey, Value};
+use super::state::State;
+use super::{BadAssumption, Contract, Run};
+use crate::{Array, Doubt, Interval, Kind, Param, Protocol, Role, Step, Symbol, Term, Variation};
+use jaminan::{Axis, Builtin, GapKind, Kernel, LaunchBounds, Leaf, Op, Shape, Space, Type};
+use std::rc::Rc;
+
+const MAX_BLOCK_THREADS: u32 = 1024;
+const MAX_BLOCK_DIM: [u32; 3] = [1024, 1024, 64];
+const MAX_GRID_DIM: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+/// A kernel's parameters take at most 4 KB.
+const MAX_PARAM_LEAVES: usize = 4096;
+
+impl Run<'_> {
+    /// `None` if the guesses have changed, and the run must be repeated.
+    pub(super) fn kernel(&mut self, kernel: &Kernel, contract: &Contract) -> Result<Option<Protocol>, BadAssumption> {
+        self.declare_launch(kernel, contract);
+        let mut state = State::default();
+        let args: Vec<Value> =
+            kernel.params.iter().map(|param| self.param(&param.name, &param.shape, &mut state)).collect();
+        self.assume_contract(contract)?;
+        if self.outdated {
+            return Ok(None);
+        }
+        let mut body = Vec::new();
+        match &kernel.body {
+            Ok(function) => drop(self.call(*function, &args, state, &mut body)),
+            Err(gap) => body.push(Step::Gap(gap.clone())),
+        }
+        if self.objects.local_escapes && self.guesses.written.contains(&ArrayKey::Untraced(Space::Global)) {
+            self.span = kernel.span;
+            let detail = "a write through an untraced pointer, which may point to a local variable";
+            body.insert(0, self.gap(GapKind::Unsupported, detail));
+        }
+        self.settle_copied_axes(&mut body);
+        self.outdated |= self.read_as_constant.keys().any(|&(array, _)| self.may_be_written(array));
+        Ok((!self.outdated).then(|| Protocol { body, ..self.protocol.clone() }))
+    }
+
+    fn declare_launch(&mut self, kernel: &Kernel, contract: &Contract) {
+        let most_threads = match kernel.launch_bounds {
+            LaunchBounds::AtMost(threads) => threads.clamp(1, MAX_BLOCK_THREADS),
+            LaunchBounds::Absent | LaunchBounds::Unevaluated => MAX_BLOCK_THREADS,
+        };
+        let block_limits = MAX_BLOCK_DIM.map(|limit| limit.min(most_threads));
+        let (thread_idx, block_dim) = self.declare_level(Level::Block, contract.block_dim, block_limits);
+        let (block_idx, grid_dim) = self.declare_level(Level::Grid, contract.grid_dim, MAX_GRID_DIM);
+        self.protocol.launch = crate::Launch { thread_idx, block_idx, block_dim, grid_dim };
+        if contract.block_dim.is_none() {
+            let threads = self.protocol.launch.threads_per_block(&mut self.protocol.terms);
+            let legal = self.terms().with_number(Op::Le, threads, most_threads.into());
+            self.protocol.preconditions.extend(Some(legal).filter(|&legal| legal != Term::TRUE));
+            if kernel.launch_bounds == LaunchBounds::Unevaluated {
+                let cause = "`__launch_bounds__`, which could not be evaluated".to_owned();
+                self.protocol.doubts.push(Doubt { span: kernel.span, cause });
+            }
+        }
+    }
+
+    /// The indices and the dimensions.
+    fn declare_level(&mut self, level: Level, given: Option<[u32; 3]>, limits: [u32; 3]) -> ([Term; 3], [Term; 3]) {
+        let (index, dim, variation) = match level {
+            Level::Block => (Builtin::ThreadIdx, Builtin::BlockDim, Variation::ByThread),
+            Level::Grid => (Builtin::BlockIdx, Builtin::GridDim, Variation::ByBlock),
+        };
+        let symbol = |builtin, axis| Symbol::new(builtin_name(builtin, axis), Type::U32, Role::Builtin(builtin, axis));
+        let dims = Axis::ALL.map(|axis| match given {
+            Some(given) => self.int(Type::U32, given[axis as usize]),
+            None if self.guesses.axes.is_open(level, axis) => {
+                self.unless_fixed(symbol(dim, axis).within(1, limits[axis as usize].into()))
+            }
+            None => self.int(Type::U32, 1),
+        });
+        let indices = Axis::ALL.map(|axis| match self.protocol.terms.range(dims[axis as usize]).high {
+            ..=1 => self.int(Type::U32, 0),
+            most => self.terms().variable(symbol(index, axis).within(0, most - 1).varying(variation)),
+        });
+        let shown = dims.map(|term| match self.protocol.terms.range(term) {
+            Interval { low, high } if low == high => low.to_string(),
+            Interval { low, high } => format!("{low} to {high}"),
+        });
+        let origin = if given.is_some() { "as given" } else { "1 on each axis that the kernel does not mention" };
+        self.protocol.assumptions.push(format!("{} = ({}), {origin}", dim.name(), shown.join(", ")));
+        (indices, dims)
+    }
+
+    fn unless_fixed(&mut self, symbol: Symbol) -> Term {
+        match self.guesses.fixed.get(&symbol.name) {
+            Some(&value) => self.terms().constant(symbol.ty, value),
+            None => self.terms().variable(symbol),
+        }
+    }
+
+    fn param(&mut self, name: &str, shape: &Shape, state: &mut State) -> Value {
+        let leaves = shape.leaves(name, MAX_PARAM_LEAVES);
+        let values: Vec<Value> = leaves.iter().map(|leaf| self.param_leaf(leaf)).collect();
+        if shape.scalar().is_some() {
+            return values[0];
+        }
+        // Bit fields and the like are not leaves, but they too are the same in every thread.
+        let mut local = Local::holding(self.computed_from(Type::U64, &format!("a part of `{name}`"), &[]));
+        for (leaf, value) in leaves.iter().zip(values) {
+            local.set(leaf.offset as i64, leaf.ty, value);
+        }
+        let object = self.objects.argument(shape.clone().into());
+        state.locals.insert(object, Rc::new(local));
+        Value::Pointer(self.start_of(object))
+    }
+
+    fn param_leaf(&mut self, leaf: &Leaf) -> Value {
+        let mut symbol = Symbol::new(&leaf.path, leaf.ty, Role::Param);
+        match leaf.shape {
+            Shape::Pointer(element) => {
+                let shape = Shape::Array { element: element.clone(), count: None }.into();
+                let array = Array { name: leaf.path.clone(), space: Space::Global, shape, untraced: false };
+                let object = self.array_object(ArrayKey::Param(leaf.path.clone()), |_| array);
+                return Value::Pointer(self.start_of(object));
+            }
+            Shape::Enum { low, high, .. } => symbol = symbol.within((*low).into(), (*high).into()),
+            Shape::Scalar(_) | Shape::Array { .. } | Shape::Record { .. } => {}
+        }
+        let value = self.unless_fixed(symbol);
+        self.protocol.params.push(Param { name: leaf.path.clone(), value });
+        Value::Scalar(value)
+    }
+
+    fn assume_contract(&mut self, contract: &Contract) -> Result<(), BadAssumption> {
+        let launch = self.protocol.launch;
+        let mut named: Vec<(String, Term)> = self.protocol.params.iter().map(|p| (p.name.clone(), p.value)).collect();
+        for builtin in Builtin::ALL {
+            named.extend(Axis::ALL.map(|axis| (builtin_name(builtin, axis), launch.get(builtin, axis))));
+        }
+        let mut lookup = |wanted: &str| named.iter().find(|(name, _)| name == wanted).map(|&(_, term)| term);
+        for assumption in &contract.assumptions {
+            if assumption.names().iter().all(|name| lookup(name).is_some()) {
+                let condition = assumption.to_term(self.terms(), &mut lookup).map_err(|error| BadAssumption {
+                    kernel: self.protocol.name.clone(),
+                    assumption: assumption.to_string(),
+                    cause: error.to_string(),
+                })?;
+                self.require(condition, assumption.to_string());
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a precondition. Where it fixes a parameter, the next run starts with the constant.
+    pub(super) fn require(&mut self, condition: Term, sentence: String) {
+        for part in self.protocol.terms.conjuncts(condition) {
+            if let Some((name, value)) = self.fixed_by(part) {
+                self.guesses.fixed.entry(name).or_insert(value);
+                self.outdated = true;
+            }
+            self.protocol.preconditions.push(part);
+        }
+        if !self.protocol.assumptions.contains(&sentence) {
+            self.protocol.assumptions.push(sentence);
+        }
+    }
+
+    fn fixed_by(&self, condition: Term) -> Option<(String, u64)> {
+        let terms = &self.protocol.terms;
+        let [mut variable, constant] = terms.as_op(condition, Op::Eq)?;
+        let number = terms.number(constant)?;
+        if let Some([inner]) = terms.as_op(variable, Op::Convert) {
+            variable = Some(inner).filter(|&inner| terms.ty(inner).bits() <= terms.ty(variable).bits())?;
+        }
+        let Kind::Apply(id, _) = terms.kind(variable) else { return None };
+        let symbol = terms.symbol(*id);
+        let is_input = matches!(symbol.role, Role::Param | Role::Builtin(Builtin::BlockDim | Builtin::GridDim, _));
+        let is_new = !self.guesses.fixed.contains_key(&symbol.name);
+        (is_input && is_new && !symbol.ty.is_float() && symbol.range.contains(number))
+            .then(|| (symbol.name.clone(), number as u64))
+    }
+
+    /// Ends the trial of the axes that are only copied: those that reached the protocol are used.
+    fn settle_copied_axes(&mut self, body: &mut [Step]) {
+        if self.guesses.axes.copied.is_empty() {
+            return;
+        }
+        let mut roots = Vec::new();
+        Step::edit_terms(body, &mut |term| roots.push(*term));
+        let copied = std::mem::take(&mut self.guesses.axes.copied);
+        for id in self.protocol.terms.symbols_in(roots) {
+            if let Role::Builtin(builtin, axis) = self.protocol.terms.symbol(id).role {
+                self.guesses.axes.used.extend(copied.get(&(Level::of(builtin), axis)));
+            }
+        }
+        self.outdated = true;
+    }
+}

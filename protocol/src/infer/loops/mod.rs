@@ -1,0 +1,166 @@
+//! Loops. The body is run once for a generic iteration `k`, with a placeholder for each value that the loop changes.
+//! The placeholders are then solved for `k`, and the steps and exits rewritten. A short loop is unrolled instead where
+//! that is more precise.
+
+mod carried;
+mod closed_form;
+mod trips;
+
+pub(super) use closed_form::difference;
+
+use super::state::State;
+use super::stmt::Departures;
+use super::{Frame, Run, STATEMENT_LIMIT};
+use crate::{Loop, Step, Substitution, Symbol, SyncKind, Term};
+use carried::{Carried, Recurrence};
+use closed_form::Solution;
+use jaminan::{Span, Stmt};
+use rustc_hash::FxHashMap;
+use trips::Trips;
+
+const MAX_UNROLLED_ITERATIONS: usize = 33;
+const MAX_UNROLLED_STATEMENTS: usize = 30_000;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// What each loop was last found to change, by the address of its body, so that nesting is not exponential.
+    carried: FxHashMap<usize, Carried>,
+    /// Accesses so far to integers or pointers in local memory, at offsets that are not constant.
+    pub indexed_locals: usize,
+}
+
+/// One run of a loop's body, over placeholders.
+struct Iteration {
+    counter: Term,
+    steps: Vec<Step>,
+    recurrences: Vec<Recurrence>,
+    /// Whether the thread goes on to the next iteration.
+    again: Term,
+    statements: usize,
+    indexes_locals: bool,
+    /// Asynchronous copies that the iteration starts and does not wait for.
+    left_in_flight: Vec<super::transfer::InFlight>,
+}
+
+impl<'a> Run<'a> {
+    /// A loop is left only by exits, so no state comes out of it.
+    pub(super) fn repeat(&mut self, frame: &mut Frame<'a>, body: &'a [Stmt], entry: State, out: &mut Vec<Step>) {
+        let (span, before) = (self.span, self.departures());
+        let iteration = self.generic_iteration(frame, body, &entry, before);
+        self.span = span;
+        let solution = self.solve(&iteration);
+        match self.iterations_to_unroll(&iteration, &solution) {
+            Some(count) => {
+                self.go_back_to(before);
+                let mut state = Some(entry);
+                for _ in 0..count {
+                    state = state.and_then(|state| self.body(frame, body, state, out));
+                }
+                if let Some(state) = state {
+                    self.repeat(frame, body, state, out);
+                }
+            }
+            None => self.summarize(iteration, solution, &entry, before, span, out),
+        }
+    }
+
+    fn go_back_to(&mut self, before: Departures) {
+        self.leaving.truncate(before.leaving);
+        self.halts = before.halts;
+    }
+
+    /// Runs the body until nothing changes in it that has no placeholder.
+    fn generic_iteration(
+        &mut self,
+        frame: &mut Frame<'a>,
+        body: &'a [Stmt],
+        entry: &State,
+        before: Departures,
+    ) -> Iteration {
+        let key = body.as_ptr() as usize;
+        let mut carried = self.loops.carried.remove(&key).unwrap_or_else(|| Carried::assigned_in(body));
+        let temporaries = self.declared_in(frame, body);
+        loop {
+            let symbol = Symbol::counter("k").at(self.span);
+            let counter = self.terms().variable(symbol);
+            let (statements, indexed_locals) = (self.statements, self.loops.indexed_locals);
+            let (head, placeholders) = self.with_placeholders(frame, entry, &carried, &temporaries);
+            let mut steps = Vec::new();
+            self.counters.push(counter);
+            let back = self.body(frame, body, head.clone(), &mut steps);
+            let grew = back.as_ref().is_some_and(|back| self.note_changes(&mut carried, &head, back, &temporaries));
+            let recurrences = if grew { Vec::new() } else { self.recurrences(placeholders, &head, back.as_ref()) };
+            self.counters.pop();
+            if grew {
+                self.go_back_to(before);
+                continue;
+            }
+            self.loops.carried.insert(key, carried);
+            let again = back.as_ref().map_or(Term::FALSE, |back| back.path.beyond(self.terms(), &entry.path));
+            let mut left_in_flight = back.map(|back| back.in_flight).unwrap_or_default();
+            left_in_flight.retain(|copy| !entry.in_flight.iter().any(|old| old.is_same_copy(copy)));
+            let (statements, indexes_locals) =
+                (self.statements - statements, self.loops.indexed_locals > indexed_locals);
+            return Iteration { counter, steps, recurrences, again, statements, indexes_locals, left_in_flight };
+        }
+    }
+
+    fn iterations_to_unroll(&mut self, iteration: &Iteration, solution: &Solution) -> Option<usize> {
+        let mut exchanges = false;
+        Step::walk(&iteration.steps, &mut |step| {
+            exchanges |= matches!(step, Step::Sync(sync) if matches!(sync.kind, SyncKind::Exchange { .. }));
+        });
+        let most = MAX_UNROLLED_ITERATIONS.min(MAX_UNROLLED_STATEMENTS / iteration.statements.max(1));
+        let helps =
+            solution.has_irregular_control || iteration.indexes_locals || exchanges && iteration.statements < 400;
+        let once = iteration.again == Term::FALSE;
+        if once || !helps || self.statements > STATEMENT_LIMIT / 4 {
+            return None;
+        }
+        trips::count_by_running(self.terms(), iteration.again, &iteration.recurrences, most)
+    }
+
+    fn summarize(
+        &mut self,
+        iteration: Iteration,
+        solution: Solution,
+        entry: &State,
+        before: Departures,
+        span: Span,
+        out: &mut Vec<Step>,
+    ) {
+        let Iteration { counter, mut steps, again, left_in_flight, .. } = iteration;
+        let mut solved = solution.substitution;
+        Step::edit_terms(&mut steps, &mut |term| *term = solved.apply(&mut self.protocol.terms, *term));
+        let again = solved.apply(self.terms(), again);
+        let Trips { reached, last, ends, definition } = self.trips(counter, again);
+
+        let mut at_last = Substitution::new([(counter, last)]);
+        let mut waits = false;
+        Step::walk(&steps, &mut |step| waits |= matches!(step, Step::Sync(sync) if sync.kind.orders_memory()));
+        if waits && !left_in_flight.is_empty() {
+            out.push(self.pipeline_gap());
+        }
+        for (label, mut state) in self.leaving.split_off(before.leaving) {
+            let terms = &mut self.protocol.terms;
+            let exit = state.path.beyond(terms, &entry.path);
+            let mut finish = |term| {
+                let generic = solved.apply(terms, term);
+                at_last.apply(terms, generic)
+            };
+            state.map_values(&mut finish);
+            let exit = finish(exit);
+            state.path = entry.path.and(terms, exit).unwrap_or_else(|| entry.path.never());
+            state.in_flight.extend(left_in_flight.iter().cloned());
+            for copy in &mut state.in_flight {
+                copy.stale |= !entry.in_flight.iter().any(|old| old.is_same_copy(copy));
+            }
+            self.leaving.push((label, state));
+        }
+        if ends == Term::TRUE && self.protocol.terms.number(last) == Some(0) {
+            Step::edit_terms(&mut steps, &mut |term| *term = at_last.apply(&mut self.protocol.terms, *term));
+            return out.append(&mut steps);
+        }
+        out.push(Step::Loop(Loop { counter, reached, last, ends, definition, body: steps, span }));
+    }
+}

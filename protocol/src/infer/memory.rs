@@ -1,0 +1,231 @@
+//! Loads, stores and atomics: on local memory they change the state, and on the rest they are steps.
+
+use super::Run;
+use super::local::Local;
+use super::pointer::{ArrayKey, Object, ObjectId, Pointer, Value, bits_type};
+use super::state::State;
+use crate::{Access, AccessKind, Array, ArrayId, Part, Role, Step, Symbol, Term, Variation};
+use jaminan::{AtomicOp, Expr, ExprKind, Op, Scope, Shape, Space, Type};
+use std::rc::Rc;
+
+/// The longest constant table in which a computed index is looked up.
+const MAX_TABLE: u64 = 64;
+
+/// Where an access goes, under one condition.
+pub(super) enum Target {
+    Local(ObjectId),
+    /// The first is the array to read a value from; an untraced pointer may be in several.
+    Arrays(Vec<ArrayId>),
+}
+
+impl Run<'_> {
+    /// Following a null pointer ends the launch, so it touches nothing.
+    pub(super) fn resolve(&mut self, pointer: Pointer) -> Vec<(Term, Target)> {
+        let targets = self.targets(pointer).into_iter().filter_map(|(chosen, id)| match *self.objects.get(id) {
+            Object::Null | Object::Function(_) => None,
+            Object::Local(_) => Some((chosen, Target::Local(id))),
+            Object::Array(array) => Some((chosen, Target::Arrays(vec![array]))),
+            Object::Untraced => Some((chosen, Target::Arrays(self.untraced_arrays()))),
+        });
+        targets.collect()
+    }
+
+    fn untraced_arrays(&mut self) -> Vec<ArrayId> {
+        self.guesses.uses_untraced = true;
+        let spaces = [Some(Space::Global), self.guesses.shared_escapes.then_some(Space::Shared)];
+        let array_in = |space| {
+            let shape = Shape::Array { element: Shape::Scalar(Type::U8).into(), count: None }.into();
+            let array = Array { name: "untraced".to_owned(), space, shape, untraced: true };
+            let object = self.array_object(ArrayKey::Untraced(space), |_| array);
+            let Object::Array(array) = self.objects.get(object) else { unreachable!("it was made as an array") };
+            *array
+        };
+        spaces.into_iter().flatten().map(array_in).collect()
+    }
+
+    pub(super) fn may_be_written(&self, id: ArrayId) -> bool {
+        let (array, written) = (self.protocol.array(id), &self.guesses.written);
+        array.untraced
+            || array.space == Space::Shared
+            || written.contains(&self.objects.array_keys[id.index()])
+            || written.contains(&ArrayKey::Untraced(array.space)) && self.initializer(id).is_none()
+    }
+
+    /// An access with no value yet, and no array.
+    pub(super) fn access(&mut self, kind: AccessKind, offset: Term, bytes: Term) -> Access {
+        let bytes = self.terms().convert(Type::I64, bytes);
+        Access { array: ArrayId(0), kind, offset, bytes, volatile: false, parts: Vec::new(), span: self.span }
+    }
+
+    fn scalar_access(&mut self, kind: AccessKind, offset: Term, ty: Type) -> Access {
+        let bytes = self.int(Type::I64, ty.bytes());
+        self.access(kind, offset, bytes)
+    }
+
+    pub(super) fn emit(&mut self, chosen: Term, arrays: &[ArrayId], access: &Access, out: &mut Vec<Step>) {
+        if access.kind.writes() {
+            self.guesses.written.extend(arrays.iter().map(|array| self.objects.array_keys[array.index()].clone()));
+        }
+        let steps = arrays.iter().map(|&array| Step::Access(Access { array, ..access.clone() }));
+        match chosen {
+            Term::TRUE => out.extend(steps),
+            _ => out.push(Step::If { condition: chosen, then: steps.collect(), otherwise: Vec::new() }),
+        }
+    }
+
+    pub(super) fn load(
+        &mut self,
+        from: Pointer,
+        ty: Type,
+        volatile: bool,
+        state: &State,
+        out: &mut Vec<Step>,
+    ) -> Value {
+        let mut result = None;
+        for (chosen, target) in self.resolve(from) {
+            let value = match target {
+                Target::Local(id) => {
+                    let local = state.locals.get(&id).cloned().unwrap_or_default();
+                    self.read_local(&local, from.offset, ty)
+                }
+                Target::Arrays(arrays) => {
+                    let mut access = Access { volatile, ..self.scalar_access(AccessKind::Read, from.offset, ty) };
+                    let value = self.read_part(arrays[0], &mut access, 0, ty);
+                    self.emit(chosen, &arrays, &access, out);
+                    value
+                }
+            };
+            result = Some(result.map_or(value, |otherwise| self.select_value(chosen, value, otherwise)));
+        }
+        result.unwrap_or_else(|| self.uninitialized(ty))
+    }
+
+    /// The value that a read finds `at` bytes from its start.
+    pub(super) fn read_part(&mut self, array: ArrayId, access: &mut Access, at: u64, ty: Type) -> Value {
+        let offset = self.terms().with_number(Op::Add, access.offset, at.into());
+        let name = self.protocol.array(array).name.clone();
+        if self.may_be_written(array) {
+            let symbol = Symbol::new(name, bits_type(ty), Role::Load(array)).varying(Variation::ByThread);
+            let value = self.each_iteration(symbol.at(self.span), &[offset]);
+            access.parts.push(Part { at, value });
+            return self.value_of(ty, value);
+        }
+        let symbol = Symbol::new(name, bits_type(ty), Role::Contents(array)).at(self.span);
+        let contents = *self.read_as_constant.entry((array, ty)).or_insert_with(|| self.protocol.terms.declare(symbol));
+        let bits = self.terms().apply(contents, &[offset]);
+        let unknown = self.value_of(ty, bits);
+        self.look_up(array, offset, ty, unknown).unwrap_or(unknown)
+    }
+
+    fn initializer(&self, array: ArrayId) -> Option<&jaminan::Global> {
+        let ArrayKey::Global(id) = self.objects.array_keys[array.index()] else { return None };
+        Some(self.program.global(id)).filter(|global| global.read_only && global.initial.is_some())
+    }
+
+    /// Reads a `const` variable from its initialiser.
+    fn look_up(&mut self, array: ArrayId, offset: Term, ty: Type, unknown: Value) -> Option<Value> {
+        let global = self.initializer(array)?;
+        let (entries, count) = (global.initial.clone()?, global.shape.bytes() / ty.bytes());
+        let entry_at = |run: &mut Self, at: u64| {
+            let overlaps = |(start, value): &&(u64, Expr)| *start < at + ty.bytes() && at < start + value.ty.bytes();
+            match entries.iter().find(overlaps) {
+                None => run.constant_value(&Expr { ty, kind: ExprKind::Const(0) }),
+                Some((start, value)) if *start == at && value.ty == ty => run.constant_value(value),
+                Some(_) => None,
+            }
+        };
+        if let Some(at) = self.fixed_offset(offset) {
+            return entry_at(self, u64::try_from(at).ok().filter(|at| at / ty.bytes() < count)?);
+        }
+        if count > MAX_TABLE || ty.is_float() {
+            return None;
+        }
+        // Outside the table the value is unknown, unless the offset's bounds keep it inside.
+        let range = self.protocol.terms.range(offset);
+        let inside = range.low >= 0 && range.high < i128::from(count * ty.bytes());
+        let mut result = if inside { entry_at(self, 0)? } else { unknown };
+        for at in (0..count).map(|index| index * ty.bytes()) {
+            let (here, value) = (self.terms().with_number(Op::Eq, offset, at.into()), entry_at(self, at)?);
+            result = self.select_value(here, value, result);
+        }
+        Some(result)
+    }
+
+    fn constant_value(&mut self, expr: &Expr) -> Option<Value> {
+        let object = match expr.kind {
+            ExprKind::Const(bits) => {
+                let bits = self.terms().constant(bits_type(expr.ty), bits);
+                return Some(self.value_of(expr.ty, bits));
+            }
+            ExprKind::GlobalAddress(global) => self.global_object(global),
+            ExprKind::FunctionAddress(function) => self.objects.function(function),
+            _ => return None,
+        };
+        Some(Value::Pointer(self.start_of(object)))
+    }
+
+    /// Applies `change` to a local object, in the threads for which `chosen` holds.
+    pub(super) fn update_local(
+        &mut self,
+        id: ObjectId,
+        chosen: Term,
+        state: &mut State,
+        change: impl FnOnce(&mut Self, &mut Local),
+    ) {
+        let local = state.locals.entry(id).or_default();
+        let before = (chosen != Term::TRUE).then(|| local.clone());
+        change(self, Rc::make_mut(local));
+        if let Some(before) = before {
+            *local = Rc::new(self.join_locals(chosen, local, &before));
+        }
+    }
+
+    pub(super) fn store(
+        &mut self,
+        to: Pointer,
+        ty: Type,
+        value: Value,
+        volatile: bool,
+        state: &mut State,
+        out: &mut Vec<Step>,
+    ) {
+        for (chosen, target) in self.resolve(to) {
+            match target {
+                Target::Local(id) => {
+                    self.update_local(id, chosen, state, |run, local| run.write_local(local, to.offset, ty, value))
+                }
+                Target::Arrays(arrays) => {
+                    let parts = vec![Part { at: 0, value: self.lose_sight_of(value) }];
+                    let access = Access { volatile, parts, ..self.scalar_access(AccessKind::Write, to.offset, ty) };
+                    self.emit(chosen, &arrays, &access, out);
+                }
+            }
+        }
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        at: Pointer,
+        ty: Type,
+        op: AtomicOp,
+        scope: Scope,
+        state: &mut State,
+        out: &mut Vec<Step>,
+    ) -> Value {
+        let kind = if op == AtomicOp::Load { AccessKind::AtomicRead(scope) } else { AccessKind::AtomicUpdate(scope) };
+        let cause = jaminan::HavocCause::Opaque("the result of an atomic operation".to_owned());
+        for (chosen, target) in self.resolve(at) {
+            match target {
+                Target::Local(id) => {
+                    let value = self.havoc(ty, &cause);
+                    self.update_local(id, chosen, state, |run, local| run.write_local(local, at.offset, ty, value));
+                }
+                Target::Arrays(arrays) => {
+                    let access = self.scalar_access(kind, at.offset, ty);
+                    self.emit(chosen, &arrays, &access, out);
+                }
+            }
+        }
+        self.havoc(ty, &cause)
+    }
+}

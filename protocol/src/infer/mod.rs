@@ -1,0 +1,183 @@
+//! Protocol inference: one generic thread runs the kernel symbolically, with calls inlined and branches joined.
+//!
+//! Some facts are needed early and known only at the end, such as which arrays the kernel writes. A run starts from
+//! guesses of them, and is repeated until it has borne its guesses out.
+
+mod axes;
+mod call;
+mod entry;
+mod expr;
+mod local;
+mod loops;
+mod memory;
+mod pointer;
+mod state;
+mod stmt;
+mod transfer;
+mod warp;
+
+use crate::{ArrayId, Condition, Launch, Protocol, Role, Symbol, SymbolId, Term, Terms, Variation};
+use axes::Axes;
+use jaminan::{Function, FunctionId, Gap, GapKind, Kernel, Label, Program, Span, Type};
+use pointer::{ArrayKey, Objects};
+use rustc_hash::FxHashMap;
+use state::State;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Statements that one run may execute, after inlining and unrolling.
+const STATEMENT_LIMIT: usize = 2_000_000;
+
+/// What the user says of the launch.
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    pub block_dim: Option<[u32; 3]>,
+    pub grid_dim: Option<[u32; 3]>,
+    /// An open shape is symbolic on every axis, not only on those that the kernel mentions.
+    pub all_axes: bool,
+    /// One that names something which the kernel lacks is meant for another kernel, and is skipped.
+    pub assumptions: Vec<Condition>,
+}
+
+/// An assumption that makes no sense for the kernel's parameters.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot assume `{assumption}` of `{kernel}`: {cause}")]
+pub struct BadAssumption {
+    pub kernel: String,
+    pub assumption: String,
+    pub cause: String,
+}
+
+/// Needs a stack of some hundred megabytes: the IR and the terms are walked recursively.
+pub fn infer(program: &Program, kernel: &Kernel, contract: &Contract) -> Result<Protocol, BadAssumption> {
+    let mut guesses = Guesses { axes: Axes::mentioned(program, kernel, contract), ..Guesses::default() };
+    loop {
+        let mut run = Run::new(program, kernel, guesses.clone());
+        let protocol = run.kernel(kernel, contract)?;
+        guesses = run.guesses;
+        if let Some(protocol) = protocol {
+            return Ok(protocol);
+        }
+    }
+}
+
+/// Each only grows, or is settled once, so the repetition ends.
+#[derive(Clone, Debug, Default)]
+struct Guesses {
+    written: BTreeSet<ArrayKey>,
+    /// Parameters and dimensions that a precondition fixes, by name.
+    fixed: BTreeMap<String, u64>,
+    /// An address in shared memory was lost from sight, so an untraced pointer may point there.
+    shared_escapes: bool,
+    uses_untraced: bool,
+    axes: Axes,
+}
+
+struct Run<'a> {
+    program: &'a Program,
+    guesses: Guesses,
+    /// A guess that this run relied on was wrong.
+    outdated: bool,
+    /// All but the body, which is passed around.
+    protocol: Protocol,
+    objects: Objects,
+    /// Arrays that were read as never written.
+    read_as_constant: BTreeMap<(ArrayId, Type), SymbolId>,
+    /// The counters of the enclosing loops.
+    counters: Vec<Term>,
+    /// Threads on their way to the end of a block.
+    leaving: Vec<(Label, State)>,
+    labels: u32,
+    halts: usize,
+    statements: usize,
+    calls: Vec<FunctionId>,
+    /// The place to report: the current statement, or the user's call into a built-in header.
+    span: Span,
+    loops: loops::Memory,
+    lanes: warp::Lanes,
+}
+
+/// One call of a function.
+struct Frame<'a> {
+    id: FunctionId,
+    function: &'a Function,
+    /// The protocol's label for each open block of the IR.
+    labels: FxHashMap<Label, Label>,
+    end: Label,
+}
+
+impl<'a> Run<'a> {
+    fn new(program: &'a Program, kernel: &Kernel, guesses: Guesses) -> Run<'a> {
+        let mut terms = Terms::default();
+        let (zero, one) = ([terms.int(Type::U32, 0); 3], [terms.int(Type::U32, 1); 3]);
+        let protocol = Protocol {
+            name: kernel.title().to_owned(),
+            span: kernel.span,
+            files: program.files.clone(),
+            terms,
+            arrays: Vec::new(),
+            launch: Launch { thread_idx: zero, block_idx: zero, block_dim: one, grid_dim: one },
+            params: Vec::new(),
+            preconditions: Vec::new(),
+            assumptions: Vec::new(),
+            doubts: Vec::new(),
+            body: Vec::new(),
+        };
+        Run {
+            program,
+            guesses,
+            outdated: false,
+            protocol,
+            objects: Objects::default(),
+            read_as_constant: BTreeMap::new(),
+            counters: Vec::new(),
+            leaving: Vec::new(),
+            labels: 0,
+            halts: 0,
+            statements: 0,
+            calls: Vec::new(),
+            span: kernel.span,
+            loops: loops::Memory::default(),
+            lanes: warp::Lanes::default(),
+        }
+    }
+
+    fn terms(&mut self) -> &mut Terms {
+        &mut self.protocol.terms
+    }
+
+    fn int(&mut self, ty: Type, number: impl Into<i128>) -> Term {
+        self.terms().int(ty, number.into())
+    }
+
+    fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    fn gap(&self, kind: GapKind, detail: impl Into<String>) -> crate::Step {
+        crate::Step::Gap(Gap::new(kind, self.span, detail))
+    }
+
+    fn opaque_symbol(&self, ty: Type, cause: &str) -> Symbol {
+        Symbol::new("v", ty, Role::Opaque(cause.to_owned())).at(self.span)
+    }
+
+    /// Applies a new symbol to the enclosing counters and `args`.
+    fn each_iteration(&mut self, symbol: Symbol, args: &[Term]) -> Term {
+        let args = [&self.counters[..], args].concat();
+        let id = self.terms().declare(symbol);
+        self.terms().apply(id, &args)
+    }
+
+    /// A value that may differ in every thread and iteration.
+    fn arbitrary(&mut self, ty: Type, cause: &str) -> Term {
+        self.each_iteration(self.opaque_symbol(ty, cause).varying(Variation::ByThread), &[])
+    }
+
+    /// A value that is not known, but that `inputs` determine.
+    fn computed_from(&mut self, ty: Type, cause: &str, inputs: &[Term]) -> Term {
+        let symbol = self.opaque_symbol(ty, cause);
+        let id = self.terms().declare(symbol);
+        self.terms().apply(id, inputs)
+    }
+}
