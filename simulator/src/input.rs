@@ -2,6 +2,8 @@
 
 use jaminan::{GlobalId, Span, Type};
 use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
 
 /// An object in shared, global or constant memory.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +54,41 @@ pub enum Fill {
         low: i64,
         high: i64,
     },
+}
+
+impl fmt::Display for Fill {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Fill::Zeros => f.write_str("0"),
+            Fill::Constant(number) => write!(f, "{number}"),
+            Fill::Iota => f.write_str("iota"),
+            Fill::Random { seed, low, high } => write!(f, "random:{low}:{high}:{seed}"),
+            Fill::Real { seed, low, high } => write!(f, "real:{low}:{high}:{seed}"),
+        }
+    }
+}
+
+impl FromStr for Fill {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Fill, Self::Err> {
+        let parse = || {
+            let (kind, low, high, seed) = match text.split(':').collect::<Vec<_>>()[..] {
+                ["iota"] => return Some(Fill::Iota),
+                [number] => return number.parse().ok().map(Fill::Constant),
+                [kind, low, high] => (kind, low, high, "0"),
+                [kind, low, high, seed] => (kind, low, high, seed),
+                _ => return None,
+            };
+            let (low, high, seed) = (low.parse().ok()?, high.parse().ok()?, seed.parse().ok()?);
+            match kind {
+                "random" if low <= high => Some(Fill::Random { seed, low, high }),
+                "real" if low <= high => Some(Fill::Real { seed, low, high }),
+                _ => None,
+            }
+        };
+        parse().ok_or("expected a whole number, `iota`, `random:LOW:HIGH[:SEED]` or `real:LOW:HIGH[:SEED]`")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,6 +154,14 @@ impl Input {
 
     pub fn blocks(&self) -> u64 {
         volume(self.grid)
+    }
+
+    pub fn all_threads(&self) -> impl Iterator<Item = [u32; 3]> {
+        (0..self.threads_per_block()).map(|linear| unflatten(linear, self.block))
+    }
+
+    pub fn all_blocks(&self) -> impl Iterator<Item = [u32; 3]> {
+        (0..self.blocks()).map(|linear| unflatten(linear, self.grid))
     }
 }
 

@@ -23,12 +23,15 @@ mod code;
 mod input;
 mod machine;
 mod memory;
+mod names;
 mod outcome;
+mod search;
 mod value;
 
 pub use input::{Array, Cell, Fill, Goal, Input, Level, Options, Scalar, ThreadId};
 pub use memory::is_input;
 pub use outcome::*;
+pub use search::{Contract, Defect, Discoveries, Example, Search, Shrunk, sample_blocks};
 
 use jaminan::{Gap, Kernel, Leaf, Program, Slot};
 
@@ -75,8 +78,8 @@ impl<'p> Simulator<'p> {
         self.leaves.iter().flatten()
     }
 
-    /// Whether the kernel can reach a barrier, a warp barrier or an exchange.
-    pub fn synchronizes(&self) -> bool {
-        self.code.effects.has(code::Effects::SYNC)
+    /// Whether the kernel can reach an assumption.
+    fn may_assume(&self) -> bool {
+        self.code.effects.has(code::Effects::ASSUME)
     }
 }

@@ -37,7 +37,7 @@ pub enum Ending {
     OutOfMemory,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exclusion {
     pub span: Span,
     /// Assumptions that held before this one failed.
@@ -118,6 +118,8 @@ pub enum DivergenceKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Divergence {
     pub kind: DivergenceKind,
+    /// It is at a warp barrier or an exchange.
+    pub in_warp: bool,
     pub barrier: Span,
     pub waiting: ThreadId,
     pub other: ThreadId,
@@ -139,7 +141,9 @@ pub struct OutOfBounds {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
-    /// Instructions run, and the like amount for bulk work such as copies and new pages.
+    /// Run by all the threads together.
+    pub instructions: u64,
+    /// Instructions, and the like amount for bulk work such as copies and new pages.
     pub steps: u64,
     /// To shared and global memory that the kernel may write.
     pub accesses: u64,
@@ -197,13 +201,13 @@ impl Run {
         self.device.peek(array, offset, ty)
     }
 
+    /// How far into an array that the kernel may write it reached, in bytes.
+    pub fn bytes_touched(&self, array: &Array) -> u64 {
+        self.device.find(array).map_or(0, |object| object.extent.1.max(0) as u64)
+    }
+
     /// The cells of the input that were read, in the order in which each array's were first read.
     pub fn cells_read(&self) -> BTreeMap<Array, Vec<Cell>> {
         self.device.cells_read()
-    }
-
-    /// Names a cell as the source would: `bodies[2].mass`.
-    pub fn cell_name(&self, array: &Array, cell: &Cell) -> Option<String> {
-        self.device.find(array).map(|object| object.element_name(cell.offset, cell.ty.bytes()))
     }
 }

@@ -271,7 +271,7 @@ impl Executor<'_, '_> {
             if object.watched {
                 world.statistics.accesses += 1;
                 world.statistics.addresses += u64::from(before.untouched());
-                object.extent = (object.extent.0.min(offset), object.extent.1.max(offset));
+                object.extent = (object.extent.0.min(offset), object.extent.1.max(piece.offset + piece.length as i64));
                 let order = |earlier: &Record| clock::order(&world.time, &block.time, &thread.time, &access, earlier);
                 let mut clash = |earlier: &Record, at: i64, clash: Clash| match clash {
                     Clash::Race(doubt) => world.findings.race(region, at, earlier, &access, doubt),

@@ -13,7 +13,12 @@ use std::rc::Rc;
 
 impl<'p> World<'p> {
     pub(super) fn party(&self, block: u32, thread: &Thread) -> Party {
-        (block, thread.number, place_of(self.code, thread))
+        Party {
+            block,
+            thread: thread.number,
+            place: place_of(self.code, thread),
+            at_meeting: matches!(thread.state, State::AtMeeting(_)),
+        }
     }
 
     /// A first divergence casts no doubt on later ones: the kernel is wrong either way.
@@ -38,7 +43,12 @@ impl<'p> World<'p> {
                 reachable.or_insert_with(|| self.code.reachable(barrier.pc, floor)).contains(&touched.pc)
             };
             if joined {
-                self.diverge(DivergenceKind::Skipped, self.party(waiting.0, waiting.1), (block, number, place), taint);
+                self.diverge(
+                    DivergenceKind::Skipped,
+                    self.party(waiting.0, waiting.1),
+                    Party { block, thread: number, place, at_meeting: false },
+                    taint,
+                );
             }
             return joined;
         }
@@ -140,10 +150,10 @@ impl<'p> Block<'p> {
         if for_grid && !split {
             return false;
         }
-        if world.time.watch_barriers && self.state.last_barrier != Some(waiting.2) {
+        if world.time.watch_barriers && self.state.last_barrier != Some(waiting.place) {
             self.settle_last_barrier(world);
             self.state.time.older_past.clone_from(&self.state.time.past);
-            self.state.last_barrier = Some(waiting.2);
+            self.state.last_barrier = Some(waiting.place);
         }
         self.publish(world, |thread| beside[thread]);
         world.release(self.threads.iter_mut().filter(|thread| beside[thread.number]).collect());

@@ -53,6 +53,7 @@ impl<'p> Executor<'_, 'p> {
             }
         }
         self.world.statistics.steps += quantum - fuel;
+        self.world.statistics.instructions += quantum - fuel;
         self.spinning
     }
 

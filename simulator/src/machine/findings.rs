@@ -10,10 +10,13 @@ use jaminan::Span;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
+/// Lower is better: certainty first, then threads that the caller asked about.
+type Rank = (Option<Doubt>, bool);
+
 /// A list with one entry for each key.
 pub(super) struct Best<K, T> {
     found: Vec<T>,
-    index: FxHashMap<K, (usize, Option<Doubt>)>,
+    index: FxHashMap<K, (usize, Rank)>,
 }
 
 impl<K: Hash + Eq, T> Best<K, T> {
@@ -21,10 +24,10 @@ impl<K: Hash + Eq, T> Best<K, T> {
         Best { found: Vec::new(), index: FxHashMap::default() }
     }
 
-    /// Returns where the finding went, unless one as certain was known.
-    fn offer(&mut self, key: K, doubt: Option<Doubt>, make: impl FnOnce() -> T) -> Option<usize> {
+    /// Returns where the finding went, unless one as good was known.
+    fn offer(&mut self, key: K, rank: Rank, make: impl FnOnce() -> T) -> Option<usize> {
         let at = match self.index.get(&key) {
-            Some(&(_, known)) if known <= doubt => return None,
+            Some(&(_, known)) if known <= rank => return None,
             Some(&(at, _)) => {
                 self.found[at] = make();
                 at
@@ -34,7 +37,7 @@ impl<K: Hash + Eq, T> Best<K, T> {
                 self.found.len() - 1
             }
         };
-        self.index.insert(key, (at, doubt));
+        self.index.insert(key, (at, rank));
         Some(at)
     }
 }
@@ -58,8 +61,14 @@ impl Names<'_> {
     }
 }
 
-/// A thread, by its block's number and its own, and a place.
-pub(super) type Party = (u32, usize, Place);
+/// A thread at a place.
+#[derive(Clone, Copy)]
+pub(super) struct Party {
+    pub block: u32,
+    pub thread: usize,
+    pub place: Place,
+    pub at_meeting: bool,
+}
 
 pub(super) struct Findings<'p> {
     pub names: Names<'p>,
@@ -90,7 +99,7 @@ impl<'p> Findings<'p> {
         let (array_name, element) = Default::default();
         let make =
             || Race { array: Array::Param(String::new()), array_name, element, offset, accesses: accesses(), doubt };
-        match self.races.offer((region, sides), doubt, make) {
+        match self.races.offer((region, sides), (doubt, earlier.flags & later.flags & Record::FOCUS == 0), make) {
             Some(at) => self.unnamed_races.push(at),
             None => self.promote_atomic(region, sides, later),
         }
@@ -122,13 +131,14 @@ impl<'p> Findings<'p> {
 
     pub fn divergence(&mut self, kind: DivergenceKind, waiting: Party, other: Party, doubt: Option<Doubt>) {
         let names = &self.names;
-        let other_key = if kind == DivergenceKind::Skipped { waiting.2 } else { other.2 };
-        self.divergences.offer((kind, waiting.2, other_key), doubt, || Divergence {
+        let other_key = if kind == DivergenceKind::Skipped { waiting.place } else { other.place };
+        self.divergences.offer((kind, waiting.place, other_key), (doubt, false), || Divergence {
             kind,
-            barrier: names.spans[waiting.2 as usize],
-            waiting: names.thread(waiting.0, waiting.1),
-            other: names.thread(other.0, other.1),
-            other_span: names.spans[other.2 as usize],
+            in_warp: waiting.at_meeting,
+            barrier: names.spans[waiting.place as usize],
+            waiting: names.thread(waiting.block, waiting.thread),
+            other: names.thread(other.block, other.thread),
+            other_span: names.spans[other.place as usize],
             doubt,
         });
     }
@@ -143,7 +153,7 @@ impl<'p> Findings<'p> {
         name: impl FnOnce() -> (String, String),
     ) {
         let doubt = doubt_of(access.taint);
-        self.out_of_bounds.offer((region, access.place), doubt, || {
+        self.out_of_bounds.offer((region, access.place), (doubt, false), || {
             let (array_name, element) = name();
             OutOfBounds { array_name, element, offset, size, access: self.names.access(access), doubt }
         });

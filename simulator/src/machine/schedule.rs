@@ -6,7 +6,6 @@ use super::thread::{State, Thread};
 use super::{Block, BlockState, World, span_of, warp};
 use crate::Ending;
 use crate::code::Effects;
-use crate::input::unflatten;
 use crate::memory::Object;
 
 /// Instructions that a thread, and a block, may run before others get a turn.
@@ -40,7 +39,7 @@ pub(super) fn run(world: &mut World) -> Ending {
             let mut seen = rustc_hash::FxHashSet::default();
             Box::new(chosen.iter().copied().filter(move |index| exists(index) && seen.insert(*index)))
         }
-        None => Box::new((0..input.blocks()).map(|linear| unflatten(linear, input.grid))),
+        None => Box::new(input.all_blocks()),
     };
     let mut grid = Grid { pending: pending.peekable(), resident: Vec::new(), cooperative, next_audit: 0 };
     let ending = grid.run(world);

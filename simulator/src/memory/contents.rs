@@ -86,7 +86,7 @@ impl Fill {
 }
 
 /// Visits the scalars that overlap a range of bytes. The outermost array has no ends. Of a union's members, the first wins.
-pub(super) fn each_scalar(shape: &Shape, range: Range<i64>, visit: &mut impl FnMut(i64, &Shape)) {
+pub(crate) fn each_scalar(shape: &Shape, range: Range<i64>, visit: &mut impl FnMut(i64, &Shape)) {
     match shape {
         Shape::Array { element, .. } => each_element(element, 0, range, visit),
         _ => each_inside(shape, 0, range, visit),

@@ -1,6 +1,6 @@
 //! Shared, global and constant memory. Pages exist only once touched, so an index may be anywhere.
 
-mod contents;
+pub(crate) mod contents;
 pub(crate) mod shadow;
 
 use crate::code::Root;
@@ -49,7 +49,7 @@ pub(crate) struct Object {
     last_page: (i64, u32),
     records: Vec<Record>,
     cells_read: Vec<Cell>,
-    /// The lowest and highest offsets touched.
+    /// The lowest offset touched, and the one after the highest.
     pub extent: (i64, i64),
 }
 
