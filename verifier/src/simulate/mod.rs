@@ -1,0 +1,157 @@
+//! `simulate`: runs kernels on the CPU and reports what goes wrong. It proves nothing, so no verdict is `proved`.
+
+mod launch;
+mod npy;
+
+pub use launch::Launch;
+
+use crate::kernel::{self, ContractError};
+use crate::replay::{Rig, alarm_of};
+use crate::run::Analysis;
+use crate::{Action, Alarm, Approximation, Cause, Check, Code, Error, Gap, GapKind, Isolation, KernelReport};
+use crate::{Level, Location, Options, Report, Thread, Verdict, Witness};
+use jaminan::{Kernel, Program, Span};
+use simulator::{Discoveries, Ending, Input, Search};
+use std::path::Path;
+
+const SHRINK_STEPS: u64 = 2_000_000;
+/// One run of a search may use this share of the steps.
+const RUNS_IN_BUDGET: u64 = 25;
+
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    pub seed: u64,
+    pub population: usize,
+    pub generations: usize,
+    /// For each kernel, over all its runs.
+    pub max_steps: u64,
+    /// Run this launch, and do not search.
+    pub launch: Option<Launch>,
+}
+
+impl Default for Simulation {
+    fn default() -> Simulation {
+        let Search { seed, population, generations, max_steps, .. } = Search::default();
+        Simulation { seed, population, generations, max_steps, launch: None }
+    }
+}
+
+/// As [`crate::check_files`], for one CUDA file.
+pub fn simulate_file(
+    path: &Path,
+    options: &Options,
+    simulation: &Simulation,
+    isolation: Isolation,
+) -> Result<Report, Error> {
+    let analysis = Analysis {
+        of_kernel: &|program, kernel, options| simulate_kernel(program, kernel, options, simulation),
+        of_protocol: |_, _| Err(ContractError("a protocol cannot be simulated; give its CUDA source".into())),
+    };
+    analysis.run_on_files(&[path.into()], options, isolation)
+}
+
+fn simulate_kernel(
+    program: &Program,
+    kernel: &Kernel,
+    options: &Options,
+    simulation: &Simulation,
+) -> Result<Vec<KernelReport>, ContractError> {
+    let mut reports = Vec::new();
+    let options = &simulation.launch.as_ref().map_or(options.clone(), |_| Launch::pin_shape(options));
+    for protocol in kernel::protocols(program, kernel, options)? {
+        let mut report =
+            KernelReport { assumptions: protocol.assumptions.clone(), ..KernelReport::of_kernel(program, kernel) };
+        match Rig::new(program, kernel, &protocol, options) {
+            Ok(rig) => {
+                let found = match &simulation.launch {
+                    Some(launch) => launch.run(&rig, simulation.max_steps).map_err(ContractError)?,
+                    None => search(&rig, simulation),
+                };
+                describe(&rig, &found, &mut report);
+            }
+            Err(gap) => report.gaps.push(Gap::new(&program.files, &gap)),
+        }
+        report.gaps.iter_mut().for_each(|gap| gap.checks.clone_from(&options.checks));
+        reports.push(report);
+    }
+    Ok(reports)
+}
+
+fn search(rig: &Rig, &Simulation { seed, population, generations, max_steps, .. }: &Simulation) -> Discoveries {
+    let watch_barriers = rig.options.checks.contains(&Check::RedundantBarrier);
+    let options =
+        simulator::Options { watch_barriers, max_steps: max_steps.div_ceil(RUNS_IN_BUDGET), ..rig.run_options() };
+    rig.search(&Search { seed, population, generations, max_steps, options, starts: Vec::new() })
+}
+
+fn describe(rig: &Rig, found: &Discoveries, report: &mut KernelReport) {
+    let files = &rig.protocol.files;
+    let budget = SHRINK_STEPS / found.examples.len().max(4) as u64;
+    report.alarms.extend(found.examples.iter().map(|example| alarm_of(rig, example, budget)));
+    let needless = found.barriers.iter().filter(|(_, needed)| !**needed);
+    report.alarms.extend(
+        needless.filter_map(|(&span, _)| Some(needless_barrier(rig, span, found.fittest.as_ref()?, found.runs))),
+    );
+
+    let gap = |span, cause: String, remedy: &str| Gap {
+        remedy: remedy.into(),
+        ..Gap::at(Location::new(files, span), GapKind::Limit, cause)
+    };
+    let whole = rig.protocol.span;
+    report.gaps.extend(found.obstacles.iter().filter_map(|ending| match ending {
+        Ending::Gap(met) => Some(Gap::new(files, met)),
+        Ending::Fault(span) => {
+            Some(gap(*span, "an access through a null or wild pointer".into(), "check where the pointer comes from"))
+        }
+        Ending::OutOfSteps => {
+            Some(gap(whole, "a run used up its steps".into(), "raise --max-steps, or give a smaller launch"))
+        }
+        Ending::OutOfMemory => {
+            Some(gap(whole, "a run was too large to hold in memory".into(), "give a smaller launch"))
+        }
+        Ending::Finished | Ending::GoalsMet | Ending::Excluded(_) | Ending::Deadlock => None,
+    }));
+    report.gaps.extend(found.out_of_bounds.iter().map(|stray| {
+        let cause = format!("`{}` is outside the {} bytes of `{}`", stray.element, stray.size, stray.array_name);
+        gap(stray.access.span, cause, "check the index, or state what the kernel needs with --assume")
+    }));
+    report.gaps.push(match found.runs {
+        0 => gap(
+            whole,
+            "no input was found that meets the assumptions".into(),
+            "give the launch and parameters (--block-dim, --grid-dim, -p)",
+        ),
+        1 => gap(whole, "one run proves nothing about others".into(), "prove the kernel with `faial-rs check`"),
+        runs => gap(whole, format!("{runs} runs prove nothing about others"), "prove the kernel with `faial-rs check`"),
+    });
+}
+
+/// Only potential, since an input that was not tried may need it.
+fn needless_barrier(rig: &Rig, span: Span, input: &Input, runs: u32) -> Alarm {
+    let location = Location::new(&rig.protocol.files, span);
+    let thread = |thread_idx| Thread {
+        thread_idx,
+        block_idx: [0; 3],
+        action: Action::WaitsAt,
+        iterations: Vec::new(),
+        value: None,
+    };
+    let threads = [[0; 3], input.block.map(|size| size - 1)].map(thread);
+    Alarm {
+        check: Check::RedundantBarrier,
+        code: Code::RedundantBarrier,
+        certainty: Verdict::Potential,
+        replayed: false,
+        approximation: Approximation::Cddd,
+        level: Level::Block,
+        array: None,
+        hangs_on: vec![Cause {
+            location: location.clone(),
+            cause: format!("inputs other than the {runs} that were run"),
+        }],
+        locations: vec![location],
+        input: Vec::new(),
+        repeat: None,
+        witness: Witness { block_dim: input.block, grid_dim: input.grid, params: Vec::new(), element: None, threads },
+    }
+}
