@@ -1,0 +1,96 @@
+//! From terms with C's types to polynomials over unbounded integers.
+//!
+//! Each term gets an *ideal* value, congruent to the machine's. Sums and products are ideal; an operation that looks at
+//! the whole value (a comparison, a division, a widening) first *observes* it, as `wrap` describes.
+
+mod condition;
+mod operation;
+mod wrap;
+
+use super::system::{Formula, Function, Poly, Range, System, Var};
+use jaminan::{Builtin, Type};
+use protocol::{Kind, Role, SymbolId, Term, Terms};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use wrap::{Reach, Value};
+
+/// Narrower ranges for applications of symbols, which a query implies or a case of it assumes.
+pub type Ranges = FxHashMap<Term, Range>;
+
+#[derive(Default)]
+pub struct Encoder {
+    pub system: System,
+    /// The terms that are not interpreted, operands first.
+    pub unknowns: Vec<(Term, Var)>,
+    /// The inputs that are tested for being a power of two.
+    pub tested_powers: Vec<Var>,
+    ranges: Ranges,
+    values: FxHashMap<Term, Rc<Value>>,
+    conditions: FxHashMap<Term, Formula>,
+}
+
+impl Encoder {
+    pub fn assuming(ranges: Ranges) -> Encoder {
+        Encoder { ranges, ..Encoder::default() }
+    }
+
+    pub fn conjunction(&mut self, terms: &Terms, conditions: &[Term]) -> Formula {
+        let parts: Vec<Formula> = conditions.iter().map(|&condition| self.condition(terms, condition)).collect();
+        self.system.all(parts)
+    }
+
+    fn value(&mut self, terms: &Terms, term: Term) -> Rc<Value> {
+        if let Some(known) = self.values.get(&term) {
+            return known.clone();
+        }
+        let ty = terms.ty(term);
+        let mut value = match terms.kind(term) {
+            Kind::Const(bits) => Value::literal(ty, ty.number(*bits)),
+            Kind::Apply(symbol, args) => self.symbol(terms, term, *symbol, args),
+            Kind::Op(..) if ty == Type::Bool => {
+                let condition = self.condition(terms, term);
+                Value::tame(self.system.indicator(condition), Range::new(0, 1))
+            }
+            Kind::Op(op, operands) => self.operation(terms, term, *op, operands),
+        };
+        if !value.ideal.is_modest() {
+            value.ideal = self.system.name(&value.ideal);
+        }
+        let value = Rc::new(value);
+        self.values.insert(term, value.clone());
+        value
+    }
+
+    fn symbol(&mut self, terms: &Terms, term: Term, id: SymbolId, args: &[Term]) -> Value {
+        let symbol = terms.symbol(id);
+        let ideal = self.unknown(terms, term, Function::Symbol(id), args);
+        let range = Range::from(symbol.range);
+        if !symbol.role.is_exact() || symbol.ty.is_float() {
+            return Value::data(symbol.ty, ideal, range);
+        }
+        let by_thread = matches!(symbol.role, Role::Builtin(Builtin::ThreadIdx, _));
+        Value::tame(ideal, if by_thread { range } else { Range::point(range.nearest_zero()) })
+    }
+
+    /// The term as an unknown function of its operands.
+    fn unknown(&mut self, terms: &Terms, term: Term, function: Function, operands: &[Term]) -> Poly {
+        let args = operands.iter().map(|&operand| self.observed(terms, operand)).collect();
+        let range = self.ranges.get(&term).copied().unwrap_or(terms.range(term).into());
+        let shared = terms.head(term).is_none_or(|id| terms.symbol(id).side.is_none());
+        let var = self.system.apply(function, args, range, shared, term);
+        self.unknowns.push((term, var));
+        self.system.variable(var).range.as_point().filter(|_| operands.is_empty()).map_or(var.into(), Poly::from)
+    }
+
+    /// The number that the machine has for the term.
+    fn observed(&mut self, terms: &Terms, term: Term) -> Poly {
+        let value = self.value(terms, term);
+        self.observe(terms.ty(term), &value)
+    }
+
+    /// A value with the term's bits: the ideal one where that is assumed to fit.
+    fn bits(&mut self, terms: &Terms, term: Term) -> Poly {
+        let value = self.value(terms, term);
+        if value.reach == Reach::Tame { value.ideal.clone() } else { self.observe(terms.ty(term), &value) }
+    }
+}

@@ -1,0 +1,184 @@
+//! Decides conjunctions of conditions, by steps that grow in cost. Z3 never sees a product of two variables.
+//!
+//! `Unsat` is never wrong under the assumption about integers: every step replaces the conditions by ones that they
+//! imply. `Sat` is never wrong at all: its model has passed [`protocol::Evaluator`], which knows nothing of the encoding.
+
+mod backend;
+mod cases;
+mod encode;
+mod lemmas;
+mod overflow;
+mod problem;
+mod propagate;
+mod refine;
+mod search;
+mod slice;
+mod system;
+mod witness;
+
+pub use overflow::always_overflows;
+
+use backend::{Engine, Interrupter, Translation};
+use encode::{Encoder, Ranges};
+use problem::Problem;
+use propagate::propagate;
+use protocol::{Model, Term, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
+use search::{Attempt, Search};
+use slice::Slicer;
+use std::cell::OnceCell;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use system::Formula;
+
+/// Terms are walked recursively, and unrolled loops make them deep.
+const STACK_BYTES: usize = 512 << 20;
+/// An interrupt between two checks is lost, so it is repeated.
+const INTERRUPT_INTERVAL: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Unsat,
+    /// A small model, in which every condition holds.
+    Sat(Model),
+    /// Satisfiable as far as can be told: an operation was abstracted, or evaluation rejects these values.
+    Unconfirmed(Model),
+    Unknown(GaveUp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GaveUp {
+    /// The work allowed for one query is spent. This is the same on every run.
+    Budget,
+    /// The deadline has passed.
+    Clock,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Goal {
+    Proof,
+    Witness,
+}
+
+struct Session {
+    deadline: Option<Instant>,
+    interrupter: Interrupter,
+    engine: OnceCell<Engine>,
+}
+
+impl Session {
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn engine(&self) -> &Engine {
+        self.engine.get_or_init(|| Engine::new(self.interrupter.clone()))
+    }
+}
+
+/// Remembers terms by their handles, so every call must pass the same [`Terms`], which may have grown.
+pub struct Ladder {
+    session: Session,
+    /// Assumes nothing, so that all queries can share its work.
+    encoder: Encoder,
+    slicer: Slicer,
+    /// By normal form, which queries about `a[i]` and about `a[i + 1]` have in common.
+    refuted: FxHashSet<Formula>,
+    open: FxHashMap<(Goal, Vec<Term>), Answer>,
+}
+
+/// Runs `work` on a new thread, which has a Z3 context of its own once a query needs one. The same queries in the same
+/// order get the same answers. The calling thread waits, and interrupts Z3 at the deadline.
+pub fn with_ladder<T: Send>(deadline: Option<Instant>, work: impl FnOnce(&mut Ladder) -> T + Send) -> T {
+    let interrupter = Interrupter::default();
+    let (running, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let run = || {
+            let _running = running;
+            work(&mut Ladder {
+                session: Session { deadline, interrupter: interrupter.clone(), engine: OnceCell::new() },
+                encoder: Encoder::default(),
+                slicer: Slicer::default(),
+                refuted: FxHashSet::default(),
+                open: FxHashMap::default(),
+            })
+        };
+        let builder = std::thread::Builder::new().name("ladder".into()).stack_size(STACK_BYTES);
+        let worker = builder.spawn_scoped(scope, run).expect("cannot start the solver's thread");
+        if let Some(deadline) = deadline {
+            let mut patience = deadline.saturating_duration_since(Instant::now());
+            while finished.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+                interrupter.interrupt();
+                patience = INTERRUPT_INTERVAL;
+            }
+        }
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Ladder {
+    /// Whether all the conditions can hold together.
+    pub fn decide(&mut self, terms: &Terms, conditions: &[Term]) -> Answer {
+        self.solve(terms, conditions, Goal::Witness)
+    }
+
+    /// Whether the conditions are proved not to hold together. No witness is looked for.
+    pub fn refutes(&mut self, terms: &Terms, conditions: &[Term]) -> bool {
+        matches!(self.solve(terms, conditions, Goal::Proof), Answer::Unsat)
+    }
+
+    /// The linear problem that a proof is first tried on, in SMT-LIB.
+    pub fn smt(&mut self, terms: &Terms, conditions: &[Term]) -> String {
+        let query = self.encoder.conjunction(terms, conditions);
+        let ranges = propagate(&mut self.encoder.system, query);
+        if let Some(attempt) = ranges.and_then(|ranges| Attempt::new(terms, conditions, ranges)) {
+            return Translation::text(terms, &attempt.encoder.system, &attempt.problem);
+        }
+        let mut problem = Problem::default();
+        problem.assert(&mut self.encoder.system, query);
+        format!("; refuted by intervals and divisibility\n{}", Translation::text(terms, &self.encoder.system, &problem))
+    }
+
+    fn solve(&mut self, terms: &Terms, conditions: &[Term], goal: Goal) -> Answer {
+        let whole = self.encoder.conjunction(terms, conditions);
+        if self.refuted.contains(&whole) || propagate(&mut self.encoder.system, whole).is_none() {
+            self.refuted.insert(whole);
+            return Answer::Unsat;
+        }
+        let (mut model, mut confirmed, mut gave_up) = (Model::default(), true, None);
+        for slice in self.slicer.slices(terms, conditions) {
+            let answer = self.solve_slice(terms, slice, goal);
+            confirmed &= matches!(answer, Answer::Sat(_));
+            match answer {
+                Answer::Unsat => return Answer::Unsat,
+                Answer::Unknown(why) => gave_up = Some(why),
+                Answer::Sat(part) | Answer::Unconfirmed(part) => {
+                    model.values.extend(part.values);
+                    model.chosen.extend(part.chosen);
+                }
+            }
+        }
+        match gave_up {
+            Some(why) => Answer::Unknown(why),
+            None if confirmed => Answer::Sat(model),
+            None => Answer::Unconfirmed(model),
+        }
+    }
+
+    fn solve_slice(&mut self, terms: &Terms, slice: Vec<Term>, goal: Goal) -> Answer {
+        let key = (goal, slice);
+        if let Some(known) = self.open.get(&key) {
+            return known.clone();
+        }
+        let query = self.encoder.conjunction(terms, &key.1);
+        let ranges: Option<Ranges> =
+            if self.refuted.contains(&query) { None } else { propagate(&mut self.encoder.system, query) };
+        let answer = ranges.map_or(Answer::Unsat, |ranges| Search::run(&self.session, terms, &key.1, goal, ranges));
+        if matches!(answer, Answer::Unsat) {
+            self.refuted.insert(query);
+        } else {
+            self.open.insert(key, answer.clone());
+        }
+        answer
+    }
+}
