@@ -133,13 +133,8 @@ public:
   __device__ unsigned ballot(int) const { return __unknown(0u); }
   template <class Value> __device__ unsigned match_any(Value) const { return __unknown(0u); }
 
-  template <class Value> static __device__ Value __unknown(Value value) {
-    if constexpr (__is_scalar(Value)) {
-      return __faial_havoc<Value>("a value from a coalesced group");
-    } else {
-      __faial_gap("an exchange of a class object in a coalesced group");
-      return value;
-    }
+  template <class Value> static __device__ Value __unknown(Value) {
+    return __faial_havoc<Value>("a value from a coalesced group");
   }
 };
 

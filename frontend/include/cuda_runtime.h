@@ -2,8 +2,8 @@
 #pragma once
 #define __CUDA_RUNTIME_H__
 
+#include <cmath>
 #include <limits.h>
-#include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>

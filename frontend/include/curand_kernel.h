@@ -2,7 +2,6 @@
 #pragma once
 
 #include <curand.h>
-#include <faial/unknown.h>
 
 // Only the size of a state matters, and that two are apart.
 #define __FAIAL_GENERATOR(name, words)                                                                                 \
@@ -20,19 +19,17 @@ typedef curandStateXORWOW curandState, curandState_t;
 // One of these serves a whole block: a draw uses a word for each thread, and holds barriers.
 typedef struct curandStateMtgp32 { unsigned words[1024]; } curandStateMtgp32_t;
 
-__FAIAL_CAUSE(__faial_random, "a random number")
-
 template <class State> __device__ void __faial_advance(State *state) {
-  state->word ^= __faial_random::value<unsigned long long>();
+  state->word ^= __faial_havoc<unsigned long long>("a random number");
 }
 __device__ inline void __faial_advance(curandStateMtgp32 *state) {
-  state->words[__faial_thread_rank()] ^= __faial_random::value<unsigned>();
+  state->words[__faial_thread_rank()] ^= __faial_havoc<unsigned>("a random number");
   __syncthreads();
 }
 
 // The state is the last argument.
 template <class State> __device__ void __faial_seed(State *state) {
-  state->word = __faial_random::value<unsigned long long>();
+  state->word = __faial_havoc<unsigned long long>("a random number");
 }
 template <class First, class Second, class... Rest> __device__ void __faial_seed(First, Second second, Rest... rest) {
   __faial_seed(second, rest...);
@@ -44,7 +41,7 @@ template <class State> __device__ void skipahead_sequence(unsigned long long, St
 #define __FAIAL_DRAW(name, Value)                                                                                      \
   template <class State, class... Parameters> __device__ Value name(State *state, Parameters...) {                     \
     __faial_advance(state);                                                                                            \
-    return __faial_unknown<__faial_random, Value>();                                                                   \
+    return __faial_havoc<Value>("a random number");                                                                    \
   }
 #define __FAIAL_DISTRIBUTION(name)                                                                                     \
   __FAIAL_DRAW(name, float)                                                                                            \

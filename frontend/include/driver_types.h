@@ -8,7 +8,7 @@ typedef enum cudaError {
   cudaErrorInsufficientDriver, cudaErrorNoDevice, cudaErrorNotReady, cudaErrorNotSupported, cudaErrorNotPermitted,
   cudaErrorIllegalAddress, cudaErrorLaunchFailure, cudaErrorLaunchOutOfResources, cudaErrorLaunchTimeout,
   cudaErrorAssert, cudaErrorPeerAccessAlreadyEnabled, cudaErrorPeerAccessNotEnabled, cudaErrorGraphExecUpdateFailure,
-  cudaErrorNoKernelImageForDevice, cudaErrorUnsupportedLimit, cudaErrorUnknown
+  cudaErrorNoKernelImageForDevice, cudaErrorUnsupportedLimit, cudaErrorDevicesUnavailable, cudaErrorUnknown
 } cudaError_t;
 
 enum cudaMemcpyKind {

@@ -4,7 +4,6 @@
 #define __requires(...) __faial_requires(static_cast<bool>(__VA_ARGS__))
 #define __assert(...) __faial_assert(static_cast<bool>(__VA_ARGS__))
 #define __assume(...) __faial_assert(static_cast<bool>(__VA_ARGS__))
-#define __builtin_assume(...) __faial_assert(static_cast<bool>(__VA_ARGS__))
 #define klee_assume(...) __faial_assert(static_cast<bool>(__VA_ARGS__))
 #define __trap() __faial_assert(false)
 #define __brkpt() ((void)0)

@@ -56,7 +56,7 @@ __FAIAL_INTRINSIC void __faial_assert(bool);
 // Stands for a value that no IR can express. An assumption whose condition calls it is dropped whole.
 template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_inexpressible();
 
-// What is not modelled. `what` is a string literal for the report.
-template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_havoc(const char *what);
+// What is not modelled. `what` is a string literal for the report. A havoc may be of a class type.
+template <class Value> __FAIAL_INTRINSIC Value __faial_havoc(const char *what);
 __FAIAL_INTRINSIC void __faial_gap(const char *what);
 __FAIAL_INTRINSIC void __faial_halt();

@@ -63,7 +63,3 @@ __FAIAL_WEAK float __int_as_float(int x) { return __faial_reinterpret<float>(x);
 __FAIAL_WEAK float __uint_as_float(unsigned x) { return __faial_reinterpret<float>(x); }
 __FAIAL_WEAK long long __double_as_longlong(double x) { return __faial_reinterpret<long long>(x); }
 __FAIAL_WEAK double __longlong_as_double(long long x) { return __faial_reinterpret<double>(x); }
-
-// libstdc++'s `std::abs` is written over these.
-#define __builtin_fabsf(x) __faial_math<float>("fabs", x)
-#define __builtin_fabs(x) __faial_math<double>("fabs", x)

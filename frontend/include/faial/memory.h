@@ -19,18 +19,14 @@ __FAIAL_STORE(__stcg)
 __FAIAL_STORE(__stcs)
 __FAIAL_STORE(__stwt)
 
-__FAIAL_BOTH inline void *__faial_memcpy(void *to, const void *from, size_t bytes) {
+__FAIAL_WEAK void *memcpy(void *to, const void *from, size_t bytes) {
   __faial_copy(to, from, bytes);
   return to;
 }
-__FAIAL_BOTH inline void *__faial_memset(void *to, int value, size_t bytes) {
+__FAIAL_WEAK void *memset(void *to, int value, size_t bytes) {
   __faial_fill(to, value, bytes);
   return to;
 }
-#define __builtin_memcpy __faial_memcpy
-#define __builtin_memset __faial_memset
-__FAIAL_WEAK void *memcpy(void *to, const void *from, size_t bytes) { return __faial_memcpy(to, from, bytes); }
-__FAIAL_WEAK void *memset(void *to, int value, size_t bytes) { return __faial_memset(to, value, bytes); }
 
 // Every address space has the same addresses here.
 __FAIAL_WEAK size_t __cvta_generic_to_shared(const void *pointer) { return (size_t)pointer; }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <driver_types.h>
-#include <faial/unknown.h>
 
 enum {
   cudaTextureType1D = 1, cudaTextureType2D, cudaTextureType3D, cudaTextureTypeCubemap = 0x0c,
@@ -27,18 +26,16 @@ template <class Texel, cudaTextureReadMode Mode>
 using __faial_fetched =
     typename __faial_choose<Mode == cudaReadModeElementType, Texel, decltype(__faial_normalized((Texel *)0))>::type;
 
-__FAIAL_CAUSE(__faial_fetch, "a texture fetch")
-
 #define __FAIAL_FETCH(name)                                                                                            \
   template <class Texel, int Kind, cudaTextureReadMode Mode, class... Coordinates>                                     \
   __device__ __faial_fetched<Texel, Mode> name(const texture<Texel, Kind, Mode> &, Coordinates...) {                   \
-    return __faial_unknown<__faial_fetch, __faial_fetched<Texel, Mode>>();                                             \
+    return __faial_havoc<__faial_fetched<Texel, Mode>>("a texture fetch");                                             \
   }                                                                                                                    \
   template <class Texel, class... Coordinates> __device__ Texel name(cudaTextureObject_t, Coordinates...) {            \
-    return __faial_unknown<__faial_fetch, Texel>();                                                                    \
+    return __faial_havoc<Texel>("a texture fetch");                                                                    \
   }                                                                                                                    \
   template <class Texel, class... Coordinates> __device__ void name(Texel *to, cudaTextureObject_t, Coordinates...) {  \
-    *to = __faial_unknown<__faial_fetch, Texel>();                                                                     \
+    *to = __faial_havoc<Texel>("a texture fetch");                                                                     \
   }
 #define __FAIAL_FETCHES(name) __FAIAL_FETCH(name) __FAIAL_FETCH(name##Lod) __FAIAL_FETCH(name##Grad)
 __FAIAL_FETCH(tex1Dfetch)

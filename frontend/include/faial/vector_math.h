@@ -20,7 +20,7 @@
   __FAIAL_VECTOR_FUNCTION(Vector, operator op, (Vector a, Vector b), each(__FAIAL_BY_VECTOR, op))                      \
   __FAIAL_VECTOR_FUNCTION(Vector, operator op, (Vector a, Part b), each(__FAIAL_BY_SCALAR, op))                        \
   __FAIAL_VECTOR_FUNCTION(Vector, operator op, (Part a, Vector b), each(__FAIAL_OF_SCALAR, op))                        \
-  __FAIAL_WEAK_BOTH void operator op##=(Vector &a, Vector b) { each(__FAIAL_BY_VECTOR, op##=); }                      \
+  __FAIAL_WEAK_BOTH void operator op##=(Vector &a, Vector b) { each(__FAIAL_BY_VECTOR, op##=); }                       \
   __FAIAL_WEAK_BOTH void operator op##=(Vector &a, Part b) { each(__FAIAL_BY_SCALAR, op##=); }
 
 #define __FAIAL_VECTOR_ARITHMETIC(Vector, Part, each)                                                                  \

@@ -62,7 +62,13 @@ template <class Value> struct Uninitialized {
 
 // CUB takes the block's shape from its template arguments, not from `blockDim`.
 template <int DimX, int DimY, int DimZ> __device__ int __rank() {
-  return threadIdx.x + (DimY > 1 ? DimX * threadIdx.y : 0) + (DimZ > 1 ? DimX * DimY * threadIdx.z : 0);
+  if constexpr (DimY * DimZ == 1) {
+    return threadIdx.x;
+  } else {
+    // Copies, which count as the kernel's own mention of these axes.
+    dim3 place(threadIdx.x, threadIdx.y, DimZ > 1 ? threadIdx.z : 0);
+    return place.x + DimX * (place.y + DimY * place.z);
+  }
 }
 // The lanes that exist in the warp of thread `rank`.
 template <int Threads> __device__ unsigned __warp_mask(int rank) {

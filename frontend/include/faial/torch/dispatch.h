@@ -83,3 +83,19 @@
 #define AT_DISPATCH_INDEX_TYPES(type, name, ...)                                                                       \
   AT_DISPATCH_SWITCH(type, name, AT_PRIVATE_CASE_TYPE_USING_HINT(at::kInt, index_t, __VA_ARGS__)                       \
                                      AT_PRIVATE_CASE_TYPE_USING_HINT(at::kLong, index_t, __VA_ARGS__))
+
+// The second version lists its types, up to eight, after the body.
+#define AT_WRAP(...) __VA_ARGS__
+#define AT_EXPAND(...) __VA_ARGS__
+#define AT_FLOATING_TYPES at::kFloat, at::kDouble
+#define AT_INTEGRAL_TYPES at::kByte, at::kChar, at::kShort, at::kInt, at::kLong
+#define AT_ALL_TYPES AT_FLOATING_TYPES, AT_INTEGRAL_TYPES
+#define AT_DISPATCH_V2(type, name, body, ...) AT_DISPATCH_SWITCH(type, name, __FAIAL_CASES8((body), __VA_ARGS__))
+#define __FAIAL_CASES8(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES7(body, __VA_ARGS__))
+#define __FAIAL_CASES7(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES6(body, __VA_ARGS__))
+#define __FAIAL_CASES6(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES5(body, __VA_ARGS__))
+#define __FAIAL_CASES5(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES4(body, __VA_ARGS__))
+#define __FAIAL_CASES4(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES3(body, __VA_ARGS__))
+#define __FAIAL_CASES3(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES2(body, __VA_ARGS__))
+#define __FAIAL_CASES2(body, kind, ...) AT_DISPATCH_CASE(kind, body) __VA_OPT__(__FAIAL_CASES1(body, __VA_ARGS__))
+#define __FAIAL_CASES1(body, kind) AT_DISPATCH_CASE(kind, body)

@@ -34,6 +34,10 @@ template <class Value> struct ArrayRef {
   bool operator!=(ArrayRef) const;
 };
 typedef ArrayRef<int64_t> IntArrayRef, IntList;
+struct SymInt;
+typedef ArrayRef<SymInt> SymIntArrayRef;
+template <class Value> struct List;
+struct IValue;
 
 enum class DeviceType { CPU, CUDA };
 constexpr DeviceType kCPU = DeviceType::CPU, kCUDA = DeviceType::CUDA;
@@ -114,6 +118,9 @@ cudaDeviceProp *getCurrentDeviceProperties();
 cudaDeviceProp *getDeviceProperties(DeviceIndex);
 cublasHandle_t getCurrentCUDABlasHandle();
 int warp_size();
+namespace detail {
+__FAIAL_HOST_API(bool, canUse32BitIndexMath)
+}
 } // namespace cuda
 
 struct DeprecatedTypeProperties {
