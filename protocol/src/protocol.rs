@@ -162,6 +162,13 @@ impl Param {
 }
 
 impl SyncKind {
+    pub fn mask(self) -> Option<Term> {
+        match self {
+            SyncKind::Barrier(_) => None,
+            SyncKind::WarpBarrier { mask } | SyncKind::Exchange { mask } => Some(mask),
+        }
+    }
+
     pub fn orders_memory(self) -> bool {
         !matches!(self, SyncKind::Exchange { .. })
     }

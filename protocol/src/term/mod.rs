@@ -82,6 +82,11 @@ impl Terms {
         self.nodes.len()
     }
 
+    /// Oldest first.
+    pub fn all_terms(&self) -> impl Iterator<Item = Term> + use<> {
+        (0..self.nodes.len() as u32).map(Term)
+    }
+
     pub fn ty(&self, term: Term) -> Type {
         self.nodes[term.index()].ty
     }

@@ -1,0 +1,189 @@
+//! The questions about a protocol, each about two symbolic threads.
+//!
+//! Reads of written memory are first taken to agree wherever a race-free kernel's would (see
+//! [`protocol::phases::epochs`]). Each read on which an answer relied is then shown to race with nothing, at any level;
+//! if it may race it becomes arbitrary, and the questions are asked again. Up to a run's first race the assumption
+//! holds, so that race cannot hide behind it.
+
+mod alarm;
+mod divergence;
+mod order;
+mod race;
+mod threads;
+mod values;
+mod witness;
+
+pub use witness::{Cell, ThreadAt, Witness};
+
+use crate::ladder::{Answer, GaveUp, Ladder};
+use approx::Analysis;
+use jaminan::{Gap, GapKind, Span};
+use protocol::phases::{EventId, Flow, Level, What};
+use protocol::{Doubt, Protocol, Side, Term};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use threads::Threads;
+
+#[derive(Clone, Debug)]
+pub struct Questions {
+    /// Where to look for races; nowhere if only divergence matters.
+    pub race_levels: Vec<Level>,
+    /// The size of the warps, if they run in lock step.
+    pub lock_step: Option<u32>,
+    /// Keep the text of each query.
+    pub record: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub alarms: Vec<Finding>,
+    /// The protocol's gaps that a thread may reach.
+    pub gaps: Vec<Gap>,
+    /// Why the absence of races is not proved, apart from `gaps` and the alarms.
+    pub race_gaps: Vec<Gap>,
+    pub divergence_gaps: Vec<Gap>,
+    /// Some writes to one place were excused because they store one value.
+    pub has_benign_writes: bool,
+    /// The barriers that all the threads of their scope execute, if one does.
+    pub uniform: BTreeSet<EventId>,
+    /// In SMT-LIB, if they were asked for.
+    pub queries: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub defect: Defect,
+    pub level: Level,
+    /// Where each thread is.
+    pub events: [EventId; 2],
+    pub witness: Witness,
+    /// With none, the defect is certain.
+    pub doubts: BTreeSet<Doubt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Defect {
+    Race,
+    BarrierDivergence,
+    WarpDivergence,
+}
+
+/// No launch meets the preconditions.
+#[derive(Clone, Copy, Debug)]
+pub struct Contradiction;
+
+/// `flow` and `analysis` are the protocol's.
+pub fn check(
+    protocol: &mut Protocol,
+    flow: &Flow,
+    analysis: &Analysis,
+    questions: &Questions,
+    ladder: &mut Ladder,
+) -> Result<Findings, Contradiction> {
+    let threads = Threads::new(protocol, flow, questions.lock_step.is_some());
+    let mut prover = Prover {
+        protocol,
+        flow,
+        analysis,
+        questions,
+        ladder,
+        threads,
+        refuted: FxHashMap::default(),
+        unordering: BTreeSet::new(),
+        findings: Findings::default(),
+    };
+    let contract = prover.one_thread();
+    if prover.refutes(&contract) {
+        return Err(Contradiction);
+    }
+    loop {
+        prover.findings = Findings { queries: std::mem::take(&mut prover.findings.queries), ..Findings::default() };
+        prover.find_divergence();
+        prover.find_races();
+        prover.find_gaps();
+        if !prover.distrust_racing_reads() {
+            return Ok(prover.findings);
+        }
+    }
+}
+
+struct Prover<'a> {
+    protocol: &'a mut Protocol,
+    flow: &'a Flow,
+    analysis: &'a Analysis,
+    questions: &'a Questions,
+    ladder: &'a mut Ladder,
+    threads: Threads,
+    refuted: FxHashMap<Vec<Term>, bool>,
+    /// Barriers that threads may reach out of step.
+    unordering: BTreeSet<EventId>,
+    findings: Findings,
+}
+
+impl Prover<'_> {
+    fn terms(&mut self) -> &mut protocol::Terms {
+        &mut self.protocol.terms
+    }
+
+    /// The distinct parts of a conjunction; `None` if it is plainly false.
+    fn normalize(&mut self, conditions: &[Term]) -> Option<Vec<Term>> {
+        let mut parts: Vec<Term> = conditions.iter().flat_map(|&all| self.protocol.terms.conjuncts(all)).collect();
+        parts.sort_unstable();
+        parts.dedup();
+        let terms = self.terms();
+        let clashes = parts.iter().any(|&part| part == Term::FALSE || parts.binary_search(&terms.not(part)).is_ok());
+        (!clashes).then_some(parts)
+    }
+
+    fn record(&mut self, conditions: &[Term]) {
+        if self.questions.record {
+            self.findings.queries.push(self.ladder.smt(&self.protocol.terms, conditions));
+        }
+    }
+
+    fn refutes(&mut self, conditions: &[Term]) -> bool {
+        let Some(conditions) = self.normalize(conditions) else { return true };
+        if let Some(&known) = self.refuted.get(&conditions) {
+            return known;
+        }
+        self.record(&conditions);
+        let refuted = self.ladder.refutes(&self.protocol.terms, &conditions);
+        self.refuted.insert(conditions, refuted);
+        refuted
+    }
+
+    fn decide(&mut self, conditions: &[Term]) -> Answer {
+        let Some(conditions) = self.normalize(conditions) else { return Answer::Unsat };
+        if self.refuted.get(&conditions) == Some(&true) {
+            return Answer::Unsat;
+        }
+        self.record(&conditions);
+        let answer = self.ladder.decide(&self.protocol.terms, &conditions);
+        self.refuted.insert(conditions, matches!(answer, Answer::Unsat));
+        answer
+    }
+
+    fn find_gaps(&mut self) {
+        for (id, event) in self.flow.events.iter().enumerate() {
+            let gap = match &event.what {
+                What::Gap(gap) => gap.clone(),
+                What::Access(access) if crate::ladder::always_overflows(&self.protocol.terms, access.offset) => {
+                    Gap::new(GapKind::Overflow, access.span, "an index that overflows in every launch allowed")
+                }
+                What::Access(_) | What::Sync(_) => continue,
+            };
+            let iteration = self.own_iteration(id, Side::First);
+            let conditions = [self.one_thread(), self.reaching(id, Level::Block, Side::First, &iteration)].concat();
+            if !self.findings.gaps.contains(&gap) && !self.refutes(&conditions) {
+                self.findings.gaps.push(gap);
+            }
+        }
+    }
+}
+
+fn gave_up(reason: GaveUp, span: Span, question: &str) -> Gap {
+    match reason {
+        GaveUp::Budget => Gap::new(GapKind::Solver, span, format!("the solver could not decide {question}")),
+        GaveUp::Clock => Gap::new(GapKind::Limit, span, format!("time ran out before it was decided {question}")),
+    }
+}

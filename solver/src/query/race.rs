@@ -1,0 +1,183 @@
+//! Races: can two threads touch overlapping bytes, one of them writing, with no barrier between?
+
+use super::alarm::{Outcome, Query};
+use super::{Defect, Finding, Prover, gave_up};
+use jaminan::{Gap, GapKind, Op, Span};
+use protocol::phases::{Between, EventId, Level, Meeting, Order, meetings};
+use protocol::{Access, AccessKind, ArrayId, Doubt, Side, Term};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What an alarm is reported once for.
+type Places = (ArrayId, [Span; 2]);
+
+impl<'a> Prover<'a> {
+    pub(super) fn find_races(&mut self) {
+        let mut found: BTreeMap<Places, Finding> = BTreeMap::new();
+        let mut undecided: BTreeMap<Places, Gap> = BTreeMap::new();
+        for &level in &self.questions.race_levels {
+            for meeting in self.meetings(level) {
+                let places = self.places(meeting);
+                let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
+                if !found.get(&places).map_or(!undecided.contains_key(&places), may_improve) {
+                    continue;
+                }
+                match self.race(meeting, level) {
+                    Outcome::Safe => {}
+                    Outcome::GaveUp(reason) => {
+                        let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
+                        let question = format!("whether this access to `{name}` races with the one at line {line}");
+                        undecided.insert(places, gave_up(reason, places.1[0], &question));
+                    }
+                    Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),
+                    Outcome::Found(finding) => drop(found.entry(places).or_insert(*finding)),
+                }
+            }
+        }
+        undecided.retain(|places, _| !found.contains_key(places));
+        self.findings.race_gaps.extend(undecided.into_values());
+        self.findings.alarms.extend(found.into_values());
+        for &barrier in self
+            .unordering
+            .iter()
+            .filter(|&&barrier| self.flow.events[barrier].sync().is_some_and(|s| s.kind.orders_memory()))
+        {
+            let detail = "threads may not reach this barrier together";
+            self.findings.race_gaps.push(Gap::new(GapKind::DivergentBarrier, self.flow.events[barrier].span(), detail));
+        }
+    }
+
+    /// A read against a write comes first: that is certain more often than two writes are.
+    fn meetings(&mut self, level: Level) -> Vec<Meeting> {
+        let two_threads = self.two_threads(level);
+        if self.normalize(&two_threads).is_none() {
+            return Vec::new();
+        }
+        let mut all = meetings(self.protocol, self.flow, level, |barrier| self.findings.uniform.contains(&barrier));
+        all.sort_by_key(|&meeting| self.accesses(meeting).iter().all(|access| access.kind.writes()));
+        all
+    }
+
+    pub(super) fn accesses(&self, meeting: Meeting) -> [&'a Access; 2] {
+        meeting.events.map(|event| self.flow.events[event].access().expect("only accesses meet"))
+    }
+
+    fn places(&self, meeting: Meeting) -> Places {
+        let [a, b] = self.accesses(meeting);
+        let array = if self.protocol.array(a.array).untraced { b.array } else { a.array };
+        (array, [a.span.min(b.span), a.span.max(b.span)])
+    }
+
+    fn may_be_certain(&self, meeting: Meeting) -> bool {
+        let [a, b] = self.accesses(meeting);
+        let is_known = |access: &Access| access.parts.iter().any(|part| self.analysis.is_computable(part.value));
+        let stores = (a.kind, b.kind) == (AccessKind::Write, AccessKind::Write);
+        meeting.events.iter().all(|&event| self.analysis.of_event(self.flow, event) == Default::default())
+            && (!stores || is_known(a) && is_known(b))
+    }
+
+    /// Makes the reads that were relied on, and that may race, arbitrary. Says whether there were any.
+    pub(super) fn distrust_racing_reads(&mut self) -> bool {
+        let (mut cleared, mut racing) = (BTreeSet::new(), BTreeSet::new());
+        let mut all = None;
+        loop {
+            let doubted: BTreeSet<EventId> = &self.threads.reads_relied_on() - &cleared;
+            if doubted.is_empty() {
+                break;
+            }
+            let all = all.get_or_insert_with(|| [Level::Block, Level::Grid].map(|level| (level, self.meetings(level))));
+            for (level, meeting) in all.iter().flat_map(|(level, all)| all.iter().map(|&meeting| (*level, meeting))) {
+                let read = meeting.events.into_iter().find(|event| doubted.contains(event) && !racing.contains(event));
+                if read.is_some()
+                    && self.collision(meeting, level).is_some_and(|(query, _)| !self.refutes(&query.conditions))
+                {
+                    racing.extend(read);
+                }
+            }
+            cleared.extend(doubted);
+        }
+        self.threads.distrust(&racing);
+        !racing.is_empty()
+    }
+
+    fn race(&mut self, meeting: Meeting, level: Level) -> Outcome {
+        let Some((mut query, between)) = self.collision(meeting, level) else { return Outcome::Safe };
+        if self.refutes(&query.conditions) {
+            return Outcome::Safe;
+        }
+        let [a, b] = self.accesses(meeting);
+        let stores = (a.kind, b.kind) == (AccessKind::Write, AccessKind::Write);
+        if stores && a.array == b.array {
+            self.assume_values_differ(&mut query, meeting);
+            if self.refutes(&query.conditions) {
+                self.findings.has_benign_writes = true;
+                return Outcome::Safe;
+            }
+        }
+        self.demand_no_barrier(&mut query, &between);
+        for access in [a, b] {
+            if self.protocol.array(access.array).untraced {
+                query
+                    .doubts
+                    .insert(Doubt { span: access.span, cause: "a pointer that could not be traced".to_owned() });
+            }
+        }
+        self.resolve(query)
+    }
+
+    /// The query whether the accesses overlap, unordered; `None` if they plainly do not.
+    fn collision(&mut self, meeting: Meeting, level: Level) -> Option<(Query, Between)> {
+        let (events, accesses) = (meeting.events, self.accesses(meeting));
+        let (Order::Same { depth } | Order::Next { depth } | Order::Beyond { depth }) = meeting.order;
+        let ahead = usize::from(meeting.order != Order::Same { depth });
+        let first = self.iteration_sharing(events[0], Side::First, depth + ahead);
+        let mut second = self.iteration_sharing(events[1], Side::Second, depth);
+        let mut lead = Term::TRUE;
+        match meeting.order {
+            Order::Same { .. } => {}
+            Order::Next { .. } => second[depth] = self.terms().with_number(Op::Add, first[depth], 1),
+            Order::Beyond { .. } => {
+                let next = self.terms().with_number(Op::Add, first[depth], 1);
+                lead = self.terms().compare(Op::Lt, next, second[depth]);
+            }
+        }
+        let mut query = Query::new(Defect::Race, level, events, [first, second]);
+        let overlap = if accesses[0].array == accesses[1].array { self.overlap(&query, accesses) } else { Term::TRUE };
+        if overlap == Term::FALSE {
+            return None;
+        }
+        query.conditions =
+            [self.two_threads(level), vec![lead, overlap, self.not_in_lock_step(&query, meeting)]].concat();
+        for side in Side::BOTH {
+            let reaching = self.reaching(events[side as usize], level, side, &query.at[side as usize]);
+            query.conditions.extend(reaching);
+        }
+        let between = self.assume_unordered(&mut query, meeting)?;
+        Some((query, between))
+    }
+
+    fn overlap(&mut self, query: &Query, accesses: [&Access; 2]) -> Term {
+        let ranges = Side::BOTH.map(|side| {
+            let access = accesses[side as usize];
+            [access.offset, access.bytes].map(|term| self.seen_in(query, side, term))
+        });
+        self.ranges_overlap(ranges)
+    }
+
+    /// Each range is its start and its length.
+    pub(super) fn ranges_overlap(&mut self, [[a, m], [b, n]]: [[Term; 2]; 2]) -> Term {
+        let terms = self.terms();
+        let (a_end, b_end, zero) = (terms.add(a, m), terms.add(b, n), terms.int(jaminan::Type::I64, 0));
+        let parts = [(a, b_end), (b, a_end), (zero, m), (zero, n)].map(|(low, high)| terms.compare(Op::Lt, low, high));
+        terms.all(parts)
+    }
+
+    /// In lock step, only two writes by one execution of one statement race inside a warp.
+    fn not_in_lock_step(&mut self, query: &Query, meeting: Meeting) -> Term {
+        let Some(size) = self.questions.lock_step.filter(|_| query.level == Level::Block) else { return Term::TRUE };
+        let same_warp = self.warp_mates(size).0;
+        let terms = self.terms();
+        let at_once: Vec<Term> = query.at[0].iter().zip(&query.at[1]).map(|(&i, &j)| terms.equal(i, j)).collect();
+        let at_once = if meeting.events[0] == meeting.events[1] { terms.all(at_once) } else { Term::FALSE };
+        terms.implies(same_warp, at_once)
+    }
+}
