@@ -1,0 +1,151 @@
+//! From one kernel to its report: inference, phases, queries, then replay.
+
+mod alarm;
+
+use crate::replay::{self, Suspect};
+use crate::{Access, Approximation, Check, Gap, GapKind, KernelReport, Level, Location, Options};
+use approx::{Analysis, Dependence};
+use jaminan::{Kernel, Program};
+use protocol::phases::{self, Flow};
+use protocol::{Contract, Doubt, Protocol, Step};
+use solver::{Findings, Questions};
+use std::time::Instant;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ContractError {
+    #[error(transparent)]
+    Assumption(#[from] protocol::BadAssumption),
+    #[error("the assumptions about `{kernel}` contradict each other: {}", assumptions.join("; "))]
+    Contradiction { kernel: String, assumptions: Vec<String> },
+}
+
+/// A protocol, with all that the passes found.
+struct Checked {
+    protocol: Protocol,
+    flow: Flow,
+    analysis: Analysis,
+    findings: Findings,
+}
+
+pub(crate) fn protocols(program: &Program, kernel: &Kernel, options: &Options) -> Result<Vec<Protocol>, ContractError> {
+    let contract = Contract {
+        block_dim: options.block_dim,
+        grid_dim: options.grid_dim,
+        all_axes: options.all_dims,
+        assumptions: options.conditions().cloned().collect(),
+    };
+    let mut protocol = protocol::infer(program, kernel, &contract)?;
+    if options.block_dim.is_none() || options.grid_dim.is_none() {
+        for &span in &kernel.launch_sites {
+            let cause = "a launch site whose shape and arguments are not analysed";
+            protocol.body.insert(0, Step::Gap(jaminan::Gap::new(GapKind::Launch, span, cause)));
+            protocol.doubts.push(Doubt { span, cause: cause.to_owned() });
+        }
+    }
+    protocol
+        .assumptions
+        .extend(program.missing_headers.iter().map(|name| format!("the missing header {name} changes no kernel")));
+    Ok(vec![protocol])
+}
+
+pub(crate) fn check_kernel(
+    program: &Program,
+    kernel: &Kernel,
+    options: &Options,
+) -> Result<Vec<KernelReport>, ContractError> {
+    let check = |protocol| {
+        let checked = Checked::new(protocol, &questions(options), options)?;
+        let mut report =
+            checked.report(options, |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects));
+        report.guessed = kernel.guessed;
+        report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
+        Ok(report)
+    };
+    protocols(program, kernel, options)?.into_iter().map(check).collect()
+}
+
+/// With no code to run, its alarms are not replayed.
+pub(crate) fn check_protocol(protocol: Protocol, options: &Options) -> Result<KernelReport, ContractError> {
+    let checked = Checked::new(protocol, &questions(options), options)?;
+    Ok(checked.report(options, |suspects| suspects.into_iter().map(|suspect| suspect.alarm).collect()))
+}
+
+pub(crate) fn show_phases(protocol: Protocol, options: &Options) -> Result<String, ContractError> {
+    let questions = Questions { race_levels: Vec::new(), ..questions(options) };
+    let Checked { mut protocol, flow, findings, .. } = Checked::new(protocol, &questions, options)?;
+    Ok(phases::describe(&mut protocol, &flow, |barrier| findings.uniform.contains(&barrier)))
+}
+
+pub(crate) fn show_smt(protocol: Protocol, options: &Options) -> Result<String, ContractError> {
+    let checked = Checked::new(protocol, &Questions { record: true, ..questions(options) }, options)?;
+    Ok(format!("; kernel {}\n{}", checked.protocol.name, checked.findings.queries.join("(reset)\n")))
+}
+
+fn questions(options: &Options) -> Questions {
+    let race_levels = match options.level {
+        _ if !options.checks.contains(&Check::Race) => Vec::new(),
+        Level::Block => vec![phases::Level::Block],
+        Level::Grid => vec![phases::Level::Grid],
+        Level::All => vec![phases::Level::Block, phases::Level::Grid],
+    };
+    Questions { race_levels, lock_step: options.warp_sync, record: false }
+}
+
+fn approximation(dependence: Dependence) -> Approximation {
+    Approximation::new(dependence.control, dependence.data)
+}
+
+impl Checked {
+    fn new(mut protocol: Protocol, questions: &Questions, options: &Options) -> Result<Checked, ContractError> {
+        let flow = Flow::of(&mut protocol);
+        let analysis = Analysis::new(&protocol);
+        let deadline = Instant::now().checked_add(options.timeout);
+        match solver::with_ladder(deadline, |ladder| solver::check(&mut protocol, &flow, &analysis, questions, ladder))
+        {
+            Ok(findings) => Ok(Checked { protocol, flow, analysis, findings }),
+            Err(solver::Contradiction) => {
+                Err(ContractError::Contradiction { kernel: protocol.name, assumptions: protocol.assumptions })
+            }
+        }
+    }
+
+    fn location(&self, span: jaminan::Span) -> Location {
+        Location::new(&self.protocol.files, span)
+    }
+
+    fn report(&self, options: &Options, replay: impl FnOnce(Vec<Suspect>) -> Vec<crate::Alarm>) -> KernelReport {
+        let Checked { protocol, flow, analysis, findings } = self;
+        let mut report = KernelReport::of_protocol(protocol);
+        report.approximation = Some(approximation(analysis.of_kernel(protocol, flow)));
+        report.assumptions.extend(self.standing_assumptions(options));
+        let gap = |gap| Gap::new(&protocol.files, gap);
+        report.gaps.extend(findings.gaps.iter().map(gap));
+        report.gaps.extend(findings.race_gaps.iter().map(|cause| gap(cause).only(Check::Race)));
+        report.gaps.extend(findings.divergence_gaps.iter().map(|cause| gap(cause).only(Check::Divergence)));
+        let suspects = findings.alarms.iter().map(|finding| self.suspect(finding));
+        report.alarms = replay(suspects.filter(|suspect| options.checks.contains(&suspect.alarm.check)).collect());
+        report.accesses.extend(flow.accesses().map(|(event, access)| Access {
+            location: self.location(access.span),
+            array: protocol.array(access.array).name.clone(),
+            kind: access.kind.into(),
+            approximation: approximation(analysis.of_event(flow, event)),
+        }));
+        report.settle(&options.checks);
+        report
+    }
+
+    /// What the options and our own policies add to the protocol's assumptions.
+    fn standing_assumptions(&self, options: &Options) -> Vec<String> {
+        let in_parameters =
+            self.protocol.arrays.iter().filter(|array| array.space == jaminan::Space::Global && !array.untraced);
+        let sentences = [
+            (in_parameters.count() > 1).then(|| "pointer parameters do not alias".to_owned()),
+            Some("signed arithmetic does not overflow, and 32-bit indices stay below 2^31".to_owned()),
+            self.findings.has_benign_writes.then(|| "writes that store one value do not race".to_owned()),
+            options.warp_sync.map(|size| format!("warps of {size} threads run in lock step")),
+            (options.level == Level::Block).then(|| "races between blocks are not checked".to_owned()),
+            (options.level == Level::Grid).then(|| "races inside a block are not checked".to_owned()),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+}
