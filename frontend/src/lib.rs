@@ -1,1 +1,36 @@
 //! CUDA source to the kernel IR, through libclang.
+//!
+//! Nothing is dropped in silence: what the source says is either in the [`Program`], or a gap stands in its place.
+//! No libclang handle leaves this crate, or the thread that made it.
+
+// clang-sys names its constants as the C API does.
+#![allow(non_upper_case_globals)]
+
+mod clang;
+mod error;
+mod headers;
+mod instantiate;
+mod lexer;
+mod lower;
+mod options;
+mod survey;
+mod translate;
+
+pub use clang::{LibraryInfo, library};
+pub use error::Error;
+pub use options::Options;
+
+use jaminan::Program;
+use std::path::Path;
+
+/// Lowers the kernels of a file, and of the headers that it includes. Any number of threads may call it at once.
+pub fn parse(path: &Path, options: &Options) -> Result<Program, Error> {
+    let name = path.to_string_lossy();
+    let text = std::fs::read(path).map_err(|cause| Error::Unreadable { path: name.to_string(), cause })?;
+    translate::translate(&name, &text, options)
+}
+
+/// As [`parse`], for text that stands in for the file `name`.
+pub fn parse_source(name: &str, text: &str, options: &Options) -> Result<Program, Error> {
+    translate::translate(name, text.as_bytes(), options)
+}

@@ -7,6 +7,7 @@ mod code;
 mod gap;
 mod math;
 mod op;
+mod print;
 mod program;
 mod shape;
 mod span;

@@ -1,0 +1,86 @@
+//! The compiler options that a user may give, and the command line that they make.
+
+use crate::{Error, headers};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// `NAME` or `NAME=VALUE`, as after `-D`.
+    pub defines: Vec<String>,
+    pub include_dirs: Vec<PathBuf>,
+    /// Files read before the source, as after `-include`.
+    pub includes: Vec<PathBuf>,
+    /// Such as `c++17`, the default.
+    pub std: Option<String>,
+    /// Such as `sm_80`, the default.
+    pub arch: Option<String>,
+    /// Instances of kernel templates, such as `reduce<float, 256>`.
+    pub instantiate: Vec<String>,
+}
+
+/// The target stays `sm_80`, since libclang refuses architectures newer than itself: `--arch` sets only the macro.
+const FIXED: &str = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib -ferror-limit=0 \
+    -fno-spell-checking -Wno-everything -U__CUDA_ARCH__";
+
+const STANDARDS: [&str; 5] = ["11", "14", "17", "20", "23"];
+
+impl Options {
+    pub(crate) fn command_line(&self) -> Result<Vec<String>, Error> {
+        let mut line: Vec<String> = FIXED.split_whitespace().map(String::from).collect();
+        line.push(format!("-D__CUDA_ARCH__={}", self.arch_number()?));
+        line.push(format!("-std={}", self.standard()?));
+        for define in &self.defines {
+            let name = define.split(['=', '(']).next().unwrap_or_default();
+            if !crate::lexer::is_identifier(name) {
+                return Err(bad(format!("-D{define}"), "a macro's name must be an identifier"));
+            }
+            line.push(format!("-D{define}"));
+        }
+        for folder in self.include_dirs.iter().filter(|folder| !is_toolkit(folder)) {
+            line.extend(["-I".into(), folder.display().to_string()]);
+        }
+        line.extend(headers::flags());
+        for file in &self.includes {
+            let found = file.is_file()
+                || self.include_dirs.iter().any(|folder| folder.join(file).is_file())
+                || headers::has(&file.to_string_lossy());
+            if !found {
+                return Err(bad(format!("-include {}", file.display()), "no such file"));
+            }
+            line.extend(["-include".into(), file.display().to_string()]);
+        }
+        match line.iter().find(|argument| argument.contains('\0')) {
+            Some(argument) => Err(bad(argument.escape_debug().to_string(), "it holds a NUL byte")),
+            None => Ok(line),
+        }
+    }
+
+    fn standard(&self) -> Result<&str, Error> {
+        let standard = self.std.as_deref().unwrap_or("c++17");
+        match standard.strip_prefix("c++").or(standard.strip_prefix("gnu++")) {
+            Some(year) if STANDARDS.contains(&year) => Ok(standard),
+            _ => Err(bad(format!("--std {standard}"), "expected c++11, c++14, c++17, c++20 or c++23")),
+        }
+    }
+
+    /// The value of `__CUDA_ARCH__`.
+    fn arch_number(&self) -> Result<u32, Error> {
+        let arch = self.arch.as_deref().unwrap_or("sm_80");
+        let digits = arch.strip_prefix("sm_").or(arch.strip_prefix("compute_")).unwrap_or_default();
+        match digits.trim_end_matches(['a', 'f']).parse::<u32>() {
+            Ok(number @ 10..1000) => Ok(number * 10),
+            _ => Err(bad(format!("--arch {arch}"), "expected an architecture such as sm_80")),
+        }
+    }
+}
+
+/// The built-in headers win over an installed toolkit, so that results do not depend on the machine.
+fn is_toolkit(folder: &Path) -> bool {
+    folder.join("crt/host_defines.h").is_file()
+}
+
+pub(crate) fn bad(option: String, cause: &str) -> Error {
+    Error::BadOption { option, cause: cause.into() }
+}

@@ -1,0 +1,171 @@
+//! A unit at a glance: its top-level declarations, macros, errors, and the tokens of the user's files.
+
+use super::is_kernel;
+use crate::clang::{Cursor, Diagnostic, Extent, File, Position, Unit};
+use crate::lexer::{self, Token, TokenKind};
+use crate::lower::Lowerer;
+use clang_sys::*;
+use jaminan::{Gap, GapKind, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
+
+/// A declaration in a namespace.
+pub struct Item<'u> {
+    pub cursor: Cursor<'u>,
+    pub extent: Extent<'u>,
+    pub is_users: bool,
+}
+
+pub struct UserFile<'u> {
+    pub file: File<'u>,
+    pub tokens: Vec<Token<'u>>,
+    pub skipped: Vec<Extent<'u>>,
+}
+
+/// Why some code is not as it was written.
+#[derive(Clone, Debug)]
+pub struct Damage<'u> {
+    pub position: Option<Position<'u>>,
+    pub message: String,
+}
+
+pub struct Outline<'u> {
+    pub unit: &'u Unit,
+    pub main: Option<File<'u>>,
+    /// The user's; and if there are errors, the system's too.
+    pub items: Vec<Item<'u>>,
+    /// The definitions of kernels and of their templates.
+    pub kernels: Vec<Cursor<'u>>,
+    pub files: Vec<UserFile<'u>>,
+    /// All but the missing headers.
+    pub errors: Vec<Diagnostic<'u>>,
+    pub missing_headers: Vec<String>,
+    macro_cursors: Vec<Cursor<'u>>,
+    macros: OnceCell<FxHashMap<String, Vec<Cursor<'u>>>>,
+}
+
+fn missing_header(error: &Diagnostic) -> Option<String> {
+    let (name, _) = error.message.strip_prefix('\'')?.split_once("' file not found")?;
+    // With a remedy after it, clang has found the file by other means.
+    error.message.ends_with("not found").then(|| name.into())
+}
+
+impl<'u> Outline<'u> {
+    pub fn new(unit: &'u Unit, main: &str) -> Outline<'u> {
+        let (missing, errors): (Vec<_>, Vec<_>) =
+            unit.errors().into_iter().partition(|error| error.message.contains("' file not found"));
+        let mut missing_headers: Vec<String> = missing.iter().filter_map(missing_header).collect();
+        let mut seen = FxHashSet::default();
+        missing_headers.retain(|name| seen.insert(name.clone()));
+        let files: Vec<UserFile> = (unit.files().into_iter().filter(|&file| !unit.is_system(file)))
+            .map(|file| UserFile { file, tokens: lexer::tokens(unit.text(file)), skipped: unit.skipped(file) })
+            .collect();
+        let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
+        unit.root().walk(|cursor| {
+            macro_cursors.extend((cursor.kind() == CXCursor_MacroDefinition).then_some(cursor));
+            let is_scope = matches!(cursor.kind(), CXCursor_Namespace | CXCursor_LinkageSpec);
+            if cursor.is_declaration() && !is_scope {
+                let is_users = !cursor.is_in_system_header();
+                let extent = (is_users || !errors.is_empty()).then(|| cursor.extent()).flatten();
+                items.extend(extent.map(|extent| Item { cursor, extent, is_users }));
+            }
+            is_scope
+        });
+        let is_function = |cursor: &Cursor| matches!(cursor.kind(), CXCursor_FunctionDecl | CXCursor_FunctionTemplate);
+        let kernels = (items.iter().filter(|item| item.is_users).map(|item| item.cursor))
+            .filter(|cursor| is_function(cursor) && is_kernel(*cursor) && cursor.body().is_some())
+            .collect();
+        let main = files.iter().map(|user| user.file).find(|file| file.path().ends_with(main));
+        Outline { unit, main, items, kernels, files, errors, missing_headers, macro_cursors, macros: OnceCell::new() }
+    }
+
+    pub fn kernel_templates(&self) -> Vec<Cursor<'u>> {
+        self.kernels.iter().copied().filter(|kernel| kernel.kind() == CXCursor_FunctionTemplate).collect()
+    }
+
+    /// Whether a template may launch a kernel, which only its instances would show.
+    pub fn names_kernel_in_template(&self) -> bool {
+        let names: Vec<String> = self.kernels.iter().map(|kernel| kernel.name()).collect();
+        let is_template = |item: &&Item<'u>| {
+            item.is_users && self.tokens(item.extent).first().is_some_and(|first| first.text == "template")
+        };
+        self.items.iter().filter(is_template).any(|item| {
+            let words = self.mentions(&self.tokens(item.extent));
+            names.iter().any(|name| words.contains(&**name))
+        })
+    }
+
+    pub fn command_line_error(&self) -> Option<&str> {
+        self.errors.iter().find(|error| error.position.is_none() && !error.fatal).map(|error| &*error.message)
+    }
+
+    pub fn tokens(&self, extent: Extent<'u>) -> Vec<Token<'u>> {
+        if let Some(UserFile { tokens, .. }) = self.files.iter().find(|user| user.file == extent.file) {
+            let [start, end] =
+                [extent.start, extent.end].map(|offset| tokens.partition_point(|token| token.offset < offset));
+            return tokens[start..end].to_vec();
+        }
+        let text = self.unit.text(extent.file);
+        let text = text.get(extent.start as usize..text.len().min(extent.end as usize)).unwrap_or_default();
+        lexer::tokens(text).into_iter().map(|token| Token { offset: token.offset + extent.start, ..token }).collect()
+    }
+
+    /// Every definition that a macro has had.
+    pub fn macro_definitions(&self, name: &str) -> &[Cursor<'u>] {
+        let macros = self.macros.get_or_init(|| {
+            let mut macros = FxHashMap::<String, Vec<Cursor>>::default();
+            self.macro_cursors
+                .iter()
+                .for_each(|&definition| macros.entry(definition.name()).or_default().push(definition));
+            macros
+        });
+        macros.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The identifiers among `tokens`, and in the macros that they may expand; with `##` if one of the user's pastes.
+    pub fn mentions(&self, tokens: &[Token<'u>]) -> FxHashSet<&'u str> {
+        let (mut words, mut pending) = (FxHashSet::default(), tokens.to_vec());
+        while let Some(token) = pending.pop() {
+            if token.kind != TokenKind::Identifier || !words.insert(token.text) {
+                continue;
+            }
+            for definition in self.macro_definitions(token.text) {
+                let body = definition.extent().map(|extent| self.tokens(extent)).unwrap_or_default();
+                if !definition.is_in_system_header()
+                    && body.windows(2).any(|pair| pair[0].text == "#" && pair[1].text == "#")
+                {
+                    words.insert("##");
+                }
+                pending.extend(body);
+            }
+        }
+        words
+    }
+
+    pub fn errors_in(&self, extent: Extent<'u>) -> impl Iterator<Item = &Diagnostic<'u>> {
+        self.errors.iter().filter(move |error| error.position.is_some_and(|at| extent.holds(at.file, at.offset)))
+    }
+
+    /// The gap of a damaged kernel, placed at the error unless that is outside the user's files.
+    pub fn gap(&self, lowerer: &mut Lowerer<'u>, damage: &Damage<'u>, kernel: Span) -> Gap {
+        let position = damage.position.filter(|at| !self.unit.is_system(at.file));
+        let span = position.map_or(kernel, |at| {
+            let first = self.tokens(Extent { file: at.file, start: at.offset, end: at.offset + 1 }).pop();
+            lowerer.span_at(at, first.map_or(0, |token| token.text.len() as u32))
+        });
+        let kind = if self.missing_headers.is_empty() { GapKind::ParseError } else { GapKind::MissingHeader };
+        Gap::new(kind, span, damage.message.clone())
+    }
+}
+
+impl<'u> From<&Diagnostic<'u>> for Damage<'u> {
+    fn from(error: &Diagnostic<'u>) -> Damage<'u> {
+        Damage { position: error.position, message: error.message.clone() }
+    }
+}
+
+impl UserFile<'_> {
+    pub fn is_skipped(&self, offset: u32) -> bool {
+        self.skipped.iter().any(|range| range.holds(self.file, offset))
+    }
+}

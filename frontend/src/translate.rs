@@ -1,0 +1,115 @@
+//! From source text to a program: the parses that it takes, and the choice between them.
+
+use crate::clang::{self, Unit};
+use crate::instantiate::{self, Probes};
+use crate::lower::Lowerer;
+use crate::survey::{self, Outline};
+use crate::{Error, Options, headers, lexer};
+use jaminan::{GapKind, Program};
+
+/// libclang's printer and evaluator recurse on the caller's stack, as the lowering does.
+const STACK_BYTES: usize = 64 << 20;
+
+struct Source<'a> {
+    name: &'a str,
+    text: &'a [u8],
+    command_line: Vec<String>,
+    options: &'a Options,
+}
+
+struct Attempt {
+    program: Program,
+    errors: usize,
+}
+
+pub fn translate(name: &str, text: &[u8], options: &Options) -> Result<Program, Error> {
+    if text.contains(&0) {
+        return Err(Error::Binary { path: name.into() });
+    }
+    instantiate::validate(&options.instantiate)?;
+    let source = Source { name, text, command_line: options.command_line()?, options };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || source.best_attempt());
+        let thread = thread.map_err(|cause| source.failed(cause.to_string()))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Attempt {
+    fn broken(&self) -> usize {
+        let gaps = self.program.kernels.iter().filter_map(|kernel| kernel.body.as_ref().err());
+        gaps.filter(|gap| gap.kind != GapKind::Uninstantiated).count()
+    }
+
+    /// The greater, the better.
+    fn merit(&self) -> (usize, isize, isize) {
+        let intact = self.program.kernels.iter().filter(|kernel| kernel.body.is_ok()).count();
+        (intact, -(self.broken() as isize), -(self.errors as isize))
+    }
+}
+
+impl Source<'_> {
+    /// The light prelude parses much faster, and the full one declares more. A file that is part of a project nearly
+    /// always needs the full one, so it starts there.
+    fn best_attempt(&self) -> Result<Program, Error> {
+        clang::attach()?;
+        let full = self.includes_own_header();
+        let first = self.attempt(full);
+        let best = match first {
+            Ok(first) if first.errors == 0 || (full && first.broken() == 0) => first,
+            Ok(first) => match self.attempt(!full) {
+                Ok(second) if second.merit() > first.merit() => second,
+                _ => first,
+            },
+            Err(error @ Error::Instantiate { .. }) => self.attempt(!full).map_err(|_| error)?,
+            Err(error) => return Err(error),
+        };
+        Ok(best.program)
+    }
+
+    fn includes_own_header(&self) -> bool {
+        lexer::tokens(self.text).windows(2).any(|pair| {
+            let quoted = pair[1].text.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+            pair[0].in_directive && pair[0].text == "include" && quoted.is_some_and(|name| !headers::has(name))
+        })
+    }
+
+    fn attempt(&self, full: bool) -> Result<Attempt, Error> {
+        let unit = self.parse(self.text, full)?;
+        let outline = Outline::new(&unit, self.name);
+        if let Some(error) = outline.command_line_error() {
+            return Err(Error::BadOption { option: self.options.defines.join(" "), cause: error.into() });
+        }
+        let probes = Probes::new(&outline, &self.options.instantiate);
+        if probes.is_empty() {
+            return Ok(self.lower(&outline, u32::MAX));
+        }
+        let probed = self.parse(&[self.text, probes.text().as_bytes()].concat(), full)?;
+        let probed = Outline::new(&probed, self.name);
+        probes.check(&outline, &probed)?;
+        Ok(self.lower(&probed, self.text.len() as u32))
+    }
+
+    /// What follows `end` in the main file is not the user's.
+    fn lower(&self, outline: &Outline, end: u32) -> Attempt {
+        let mut lowerer = Lowerer::new(outline.unit, self.name);
+        let kernels = survey::kernels(outline, &mut lowerer, end);
+        let program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
+        Attempt { program, errors: outline.errors.len() }
+    }
+
+    fn parse(&self, text: &[u8], full: bool) -> Result<Unit, Error> {
+        // The driver would take a name that starts with a dash for an option.
+        let name = if self.name.starts_with(['-', '@']) { format!("./{}", self.name) } else { self.name.into() };
+        let files: Vec<_> = headers::files().chain([(name.clone(), text)]).collect();
+        let mut command_line = self.command_line.clone();
+        command_line.extend(full.then(|| headers::FULL_PRELUDE.into()));
+        Unit::parse(&name, &command_line, &files).map_err(|code| {
+            self.failed(if code == clang_sys::CXError_Crashed { "it crashed".into() } else { format!("error {code}") })
+        })
+    }
+
+    fn failed(&self, cause: String) -> Error {
+        Error::Failed { path: self.name.into(), cause }
+    }
+}
