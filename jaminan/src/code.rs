@@ -1,6 +1,6 @@
 //! Expressions and statements.
 
-use crate::{FunctionId, Gap, GlobalId, Label, Op, SlotId, Span, Type, VarId};
+use crate::{FunctionId, Gap, GlobalId, HostStmt, Label, Op, SlotId, Span, Type, VarId};
 
 /// Threads in a warp.
 pub const WARP_SIZE: u32 = 32;
@@ -172,6 +172,8 @@ pub enum StmtKind {
     DroppedAssumption,
     /// Unknown behaviour. Variables that it would assign get a `Havoc` after it.
     Gap(Gap),
+    /// Only in host functions.
+    Host(Box<HostStmt>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -284,6 +286,7 @@ impl Stmt {
                 mask.iter().chain([value, lane]).collect()
             }
             Exchange { mask, value, .. } => mask.iter().chain([value]).collect(),
+            Host(stmt) => stmt.operands(),
             Return(value) => value.iter().collect(),
             Havoc { .. }
             | Declare(_)

@@ -5,6 +5,7 @@
 
 mod code;
 mod gap;
+mod host;
 mod math;
 mod op;
 mod print;
@@ -15,6 +16,7 @@ mod types;
 
 pub use code::*;
 pub use gap::{Gap, GapKind};
+pub use host::{Host, HostEntry, HostStmt, LaunchArgs, LaunchTarget};
 pub use math::MathFn;
 pub use op::Op;
 pub use program::*;

@@ -167,6 +167,11 @@ impl<'p> Printer<'p> {
             Assume { kind: AssumeKind::Assertion, .. } => (None, format!("assume {all}")),
             DroppedAssumption => (None, "dropped assumption".into()),
             Gap(gap) => (None, format!("gap {:?}", gap.detail)),
+            Host(stmt) => match &**stmt {
+                HostStmt::Launch { .. } => (None, format!("launch {all}")),
+                HostStmt::Alloc { to, .. } => (Some(*to), format!("alloc {all}")),
+                HostStmt::Clobber { cause, .. } => (None, format!("clobber {cause:?} {all}")),
+            },
         };
         to.map(|to| format!("{} = ", self.typed(to))).unwrap_or_default() + text.trim_end()
     }

@@ -1,6 +1,6 @@
 //! A translation unit: its kernels, the functions that they call, and its variables in memory.
 
-use crate::{Expr, Gap, Shape, Span, Stmt, Type};
+use crate::{Expr, Gap, Host, Shape, Span, Stmt, Type};
 use std::sync::Arc;
 
 macro_rules! ids {
@@ -40,6 +40,7 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// Includes that were not found, as written. One may define a macro that changes a kernel.
     pub missing_headers: Vec<String>,
+    pub host: Host,
 }
 
 #[derive(Clone, Debug)]

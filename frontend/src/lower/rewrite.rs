@@ -36,6 +36,10 @@ pub fn assigned(statement: &mut Stmt) -> Option<&mut VarId> {
     match &mut statement.kind {
         Assign { to, .. } | Havoc { to, .. } | Load { to, .. } | Atomic { to, .. } | Exchange { to, .. } => Some(to),
         Call { to, .. } => to.as_mut(),
+        Host(stmt) => match &mut **stmt {
+            jaminan::HostStmt::Alloc { to, .. } => Some(to),
+            jaminan::HostStmt::Launch { .. } | jaminan::HostStmt::Clobber { .. } => None,
+        },
         Barrier { tally, .. } => tally.as_mut().map(|(to, _)| to),
         Declare(_)
         | Store { .. }
@@ -80,6 +84,7 @@ fn operands(statement: &mut Stmt) -> Vec<&mut Expr> {
             mask.iter_mut().chain([value, lane]).collect()
         }
         Exchange { mask, value, .. } => mask.iter_mut().chain([value]).collect(),
+        Host(stmt) => stmt.operands_mut(),
         Return(value) => value.iter_mut().collect(),
         Havoc { .. }
         | Declare(_)

@@ -121,6 +121,7 @@ impl<'a> Run<'a> {
                     self.protocol.doubts.push(doubt);
                 }
             }
+            StmtKind::Host(_) => out.push(self.gap(GapKind::Unsupported, "host code in a kernel")),
             StmtKind::Gap(gap) => out.push(self.gap(gap.kind, &gap.detail)),
             StmtKind::If { .. }
             | StmtKind::Block { .. }

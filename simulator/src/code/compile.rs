@@ -243,6 +243,10 @@ impl Compiler<'_> {
             StmtKind::Halt => Instruction::Halt,
             StmtKind::Assume { condition, .. } => Instruction::Assume(self.operand(condition)),
             StmtKind::DroppedAssumption => Instruction::DroppedAssumption,
+            StmtKind::Host(_) => {
+                let gap = jaminan::Gap::new(jaminan::GapKind::Unsupported, stmt.span, "host code in a kernel");
+                Instruction::Gap(index_of_new(&mut self.code.gaps, gap))
+            }
             StmtKind::Gap(gap) => Instruction::Gap(index_of_new(&mut self.code.gaps, gap.clone())),
         })
     }

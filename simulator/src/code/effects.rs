@@ -98,7 +98,7 @@ impl Summaries {
             }
             StmtKind::Assume { .. } | StmtKind::DroppedAssumption => (Effects::ASSUME, None),
             StmtKind::Halt => (Effects::HALT, None),
-            StmtKind::Gap(_) => (Effects::SYNC, Some(Root::Any)),
+            StmtKind::Gap(_) | StmtKind::Host(_) => (Effects::SYNC, Some(Root::Any)),
             StmtKind::Call { callee: Expr { kind: ExprKind::FunctionAddress(callee), .. }, args, .. } => {
                 let inner = self.of_function(*callee);
                 let params = &program.function(*callee).params;
