@@ -309,6 +309,11 @@ impl Builtin {
     pub fn name(self) -> &'static str {
         ["threadIdx", "blockIdx", "blockDim", "gridDim"][self as usize]
     }
+
+    /// Such as `blockDim.x`.
+    pub fn path(self, axis: Axis) -> String {
+        format!("{}.{}", self.name(), axis.name())
+    }
 }
 
 impl Axis {

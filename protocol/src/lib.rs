@@ -15,5 +15,5 @@ pub use infer::{BadAssumption, Contract, infer};
 pub use launch::{Launch, names_lane};
 pub use path::Path;
 pub use protocol::*;
-pub use syntax::{Condition, SyntaxError};
+pub use syntax::{Condition, SyntaxError, read_protocols, write_protocols};
 pub use term::{Evaluator, Interval, Kind, Model, Role, Side, Substitution, Symbol, SymbolId, Term, Terms, Variation};

@@ -75,7 +75,7 @@ impl Condition {
 }
 
 fn expression(text: &str) -> Result<Expr, SyntaxError> {
-    grammar::ConditionParser::new().parse(Lexer::new(text, &[])).map_err(SyntaxError::of_parser)
+    grammar::ConditionParser::new().parse(Lexer::new(text)).map_err(SyntaxError::of_parser)
 }
 
 fn constant(terms: &mut Terms, expr: &Expr) -> Result<Term, SyntaxError> {
@@ -152,15 +152,15 @@ mod tests {
 
     #[test]
     fn terms_are_shown_as_c() {
-        for text in ["n % 32 == 0", "(u - 1) * 2 < 5", "n < 0 || u == 3", "n - n / 2 <= 9", "x < 0.5", "n > 3"] {
+        for text in ["n % 32 == 0", "(u - 1) * 2 < 5", "n < 0 || u == 3", "n - n / 2 <= 9", "f64(x) < 0.5", "n > 3"] {
             assert_eq!(typed(Condition::parse(text)).as_deref(), Ok(text));
         }
     }
 
     #[test]
     fn names_are_whole_paths() {
-        let condition = Condition::parse("d . size[2] < min(loop, blockDim.x) + loop + v[0].float").unwrap();
-        assert_eq!(condition.names(), ["d.size[2]", "loop", "blockDim.x", "v[0].float"]);
+        let condition = Condition::parse("d . size[2] < min(loop, blockDim.x) + loop + v[0].in").unwrap();
+        assert_eq!(condition.names(), ["d.size[2]", "loop", "blockDim.x", "v[0].in"]);
     }
 
     #[test]

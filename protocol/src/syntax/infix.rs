@@ -46,11 +46,21 @@ impl Terms {
 }
 
 impl Infix<'_> {
+    /// The term spelt out at its root, even if it has an abbreviation.
+    pub fn definition(&self, term: Term) -> String {
+        self.write_out(term, u32::MAX).0
+    }
+
+    pub fn text(&self, term: Term) -> String {
+        self.write(term, u32::MAX).0
+    }
+
     /// The text of a term, down to `depth` levels.
     fn write(&self, term: Term, depth: u32) -> (String, Binding) {
-        if let Some(name) = (self.abbreviation)(term) {
-            return (name, Binding::Atom);
-        }
+        (self.abbreviation)(term).map_or_else(|| self.write_out(term, depth), |name| (name, Binding::Atom))
+    }
+
+    fn write_out(&self, term: Term, depth: u32) -> (String, Binding) {
         let ty = self.terms.ty(term);
         match self.terms.kind(term) {
             Kind::Const(value) => self.constant(ty, *value),

@@ -1,4 +1,4 @@
-//! Tokens. The lexer is not generated, since a word such as `loop` is a keyword in a protocol but a name in a condition.
+//! Tokens. A generated lexer would compile its regular expressions in every process.
 
 use super::SyntaxError;
 use std::fmt;
@@ -17,18 +17,23 @@ pub enum Token<'a> {
 
 pub const TYPE_WORDS: [&str; 10] =
     ["bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "size_t"];
+/// None is reserved: the grammar takes each as a name, too.
+const KEYWORDS: &str = "format protocol file note doubt array untraced param launch require let var in by uses as \
+    opaque load contents counter builtin rd wr bytes atomic volatile sync syncwarp exchange assume where gap if \
+    else block exit halt loop while last ends for struct enum";
+/// Passes over steps and shapes recurse.
+const MAX_BRACES: usize = 2000;
 const PAIRS: [&str; 9] = ["<<", ">>", "<=", ">=", "==", "!=", "&&", "||", ".."];
 
 pub struct Lexer<'a> {
     text: &'a str,
     at: usize,
-    keywords: &'static [&'static str],
-    after_dot: bool,
+    open_braces: usize,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str, keywords: &'static [&'static str]) -> Lexer<'a> {
-        Lexer { text, at: 0, keywords, after_dot: false }
+    pub fn new(text: &'a str) -> Lexer<'a> {
+        Lexer { text, at: text.len() - text.trim_start_matches('\u{feff}').len(), open_braces: 0 }
     }
 
     fn skip_blanks_and_comments(&mut self) {
@@ -39,10 +44,9 @@ impl<'a> Lexer<'a> {
         self.at = self.text.len() - rest.len();
     }
 
-    fn word(&self, word: &'a str) -> Token<'a> {
+    fn word(word: &'a str) -> Token<'a> {
         match word {
-            _ if self.after_dot => Token::Name(word),
-            _ if self.keywords.contains(&word) => Token::Fixed(word),
+            _ if KEYWORDS.split(' ').any(|keyword| keyword == word) => Token::Fixed(word),
             _ if TYPE_WORDS.contains(&word) => Token::TypeWord(word),
             _ => Token::Name(word),
         }
@@ -52,8 +56,11 @@ impl<'a> Lexer<'a> {
         let is_digit = |c: char| c.is_ascii_digit();
         Ok(match first {
             _ if rest.strip_prefix('.').unwrap_or(rest).starts_with(is_digit) => Token::Number(number(rest)),
-            _ if is_word_part(first) => self.word(&rest[..rest.find(|c| !is_word_part(c)).unwrap_or(rest.len())]),
+            _ if is_word_part(first) => Self::word(&rest[..rest.find(|c| !is_word_part(c)).unwrap_or(rest.len())]),
             '"' => Token::Text(string(rest).ok_or_else(|| SyntaxError::new(self.at, "this string does not end"))?),
+            '{' if self.open_braces == MAX_BRACES => {
+                return Err(SyntaxError::new(self.at, format!("braces are nested more than {MAX_BRACES} deep")));
+            }
             _ if PAIRS.iter().any(|pair| rest.starts_with(pair)) => Token::Fixed(&rest[..2]),
             _ if first.is_ascii_punctuation() => Token::Fixed(&rest[..1]),
             _ => return Err(SyntaxError::new(self.at, format!("unexpected character {first:?}"))),
@@ -69,7 +76,11 @@ impl<'a> Iterator for Lexer<'a> {
         let (start, rest) = (self.at, &self.text[self.at..]);
         let token = self.token(rest, rest.chars().next()?);
         self.at += token.as_ref().map_or(rest.len(), |token| token.spelling().len());
-        self.after_dot = token == Ok(Token::Fixed("."));
+        match token {
+            Ok(Token::Fixed("{")) => self.open_braces += 1,
+            Ok(Token::Fixed("}")) => self.open_braces = self.open_braces.saturating_sub(1),
+            _ => {}
+        }
         Some(token.map(|token| (start, token, self.at)))
     }
 }
@@ -100,8 +111,8 @@ fn string(text: &str) -> Option<&str> {
     Some(&text[..=end])
 }
 
-impl Token<'_> {
-    fn spelling(&self) -> &str {
+impl<'a> Token<'a> {
+    pub fn spelling(self) -> &'a str {
         let (Token::Name(text) | Token::Number(text) | Token::Text(text) | Token::TypeWord(text) | Token::Fixed(text)) =
             self;
         text

@@ -1,4 +1,4 @@
-//! Text: conditions as users write them, and terms as users read them.
+//! Text: conditions as users write them, terms as users read them, and protocols both ways.
 //!
 //! Whatever the text, reading it gives a well-typed value or a [`SyntaxError`].
 
@@ -6,7 +6,13 @@ mod ast;
 mod condition;
 mod infix;
 mod lexer;
+mod outline;
+mod read;
 mod typing;
+mod write;
+
+#[cfg(test)]
+mod tests;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]
@@ -15,9 +21,14 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use condition::Condition;
+pub use read::read_protocols;
+pub use write::write_protocols;
 
 use lalrpop_util::ParseError;
 use lexer::Token;
+
+/// The first line of a file of protocols.
+const FORMAT: &str = "format 1";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -30,6 +41,12 @@ pub struct SyntaxError {
 impl SyntaxError {
     fn new(offset: usize, message: impl Into<String>) -> SyntaxError {
         SyntaxError { offset, message: message.into() }
+    }
+
+    /// Where the error is in the text that was read, counted from 1.
+    pub fn line_and_column(&self, text: &str) -> (usize, usize) {
+        let before = text.get(..self.offset).unwrap_or(text);
+        (1 + before.matches('\n').count(), 1 + before.rsplit('\n').next().map_or(0, str::len))
     }
 
     fn of_parser(error: ParseError<usize, Token<'_>, SyntaxError>) -> SyntaxError {
@@ -57,6 +74,7 @@ fn expectation(expected: &[String]) -> String {
     };
     match expected.len() {
         1..=4 => format!("; expected {}", expected.iter().map(describe).collect::<Vec<_>>().join(" or ")),
+        _ if expected.iter().any(|token| token == "\";\"") => "; is a `;` missing?".into(),
         _ => String::new(),
     }
 }

@@ -56,6 +56,10 @@ impl Term {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    pub(crate) fn from_index(index: usize) -> Term {
+        Term(index as u32)
+    }
 }
 
 impl Kind {
