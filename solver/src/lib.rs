@@ -8,3 +8,8 @@ mod query;
 
 pub use ladder::{Answer, GaveUp, Ladder, always_overflows, with_ladder};
 pub use query::{Cell, Contradiction, Defect, Finding, Findings, Questions, ThreadAt, Witness, check};
+
+/// The Z3 that is linked, as it words it.
+pub fn z3_version() -> String {
+    z3::full_version().to_owned()
+}

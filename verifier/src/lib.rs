@@ -1,10 +1,35 @@
 //! From CUDA files and a contract to a [`Report`].
 //!
-//! Whatever goes wrong with one file or kernel is recorded in the report, and costs no other its verdict.
+//! Whatever goes wrong with one file or kernel is recorded in the report, and costs no other its verdict. A report
+//! lists files in the order given and kernels in source order, however many jobs made it.
+//!
+//! ```
+//! let source = "__global__ void fill(int *out) { out[threadIdx.x / 2] = threadIdx.x; }";
+//! let report = verifier::check_source("fill.cu", source, &verifier::Options::default())?;
+//! assert_eq!(report.files[0].kernels[0].name, "fill");
+//! # Ok::<(), verifier::Error>(())
+//! ```
 
+mod comment;
+mod error;
+mod inputs;
+mod kernel;
+mod names;
 mod options;
+mod replay;
 mod report;
+mod run;
+mod show;
+mod unit;
+mod workers;
 
-pub use options::Options;
+pub use error::Error;
+pub use frontend::{LibraryInfo, Options as FrontendOptions, library as libclang};
+pub use options::{Chosen, Options, parse_dims};
 pub use protocol::{Condition, SyntaxError};
+pub use replay::NOT_REPRODUCED;
 pub use report::*;
+pub use run::{check_files, check_source};
+pub use show::{Stage, show};
+pub use solver::z3_version;
+pub use workers::Isolation;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
+    pub frontend: frontend::Options,
     /// No axis is zero.
     pub block_dim: Option<[u32; 3]>,
     pub grid_dim: Option<[u32; 3]>,
@@ -25,11 +26,22 @@ pub struct Options {
     pub jobs: usize,
     /// For each kernel.
     pub timeout: Duration,
+    /// For each worker process.
+    pub memory_megabytes: u64,
+    pub chosen: Chosen,
+}
+
+/// Options that the caller chose on purpose, so that a comment in the source does not change them.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Chosen {
+    pub level: bool,
+    pub checks: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
         Options {
+            frontend: frontend::Options::default(),
             block_dim: None,
             grid_dim: None,
             all_dims: false,
@@ -41,6 +53,8 @@ impl Default for Options {
             checks: Check::ALL.into(),
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             timeout: Duration::from_secs(60),
+            memory_megabytes: 4096,
+            chosen: Chosen::default(),
         }
     }
 }
@@ -49,5 +63,60 @@ impl Options {
     /// The settings, then the assumptions.
     pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
         self.params.iter().chain(&self.assumptions)
+    }
+
+    /// A sentence for each shape that no GPU would launch.
+    pub fn shape_warnings(&self) -> Vec<String> {
+        let beyond = |dims: &[u32; 3], limits: [u32; 3]| dims.iter().zip(limits).any(|(&size, limit)| size > limit);
+        let threads = |dims: &[u32; 3]| dims.iter().map(|&size| u128::from(size)).product::<u128>();
+        let block = self.block_dim.filter(|dims| beyond(dims, [1024, 1024, 64]) || threads(dims) > 1024);
+        let grid = self.grid_dim.filter(|dims| beyond(dims, [i32::MAX as u32, 65535, 65535]));
+        [("blockDim", block, "1024 threads, 64 along z"), ("gridDim", grid, "2^31 - 1 along x, 65535 along y and z")]
+            .into_iter()
+            .filter_map(|(name, dims, limit)| {
+                let [x, y, z] = dims?;
+                Some(format!("{name} = ({x}, {y}, {z}) is beyond CUDA's limits ({limit}); it is analysed as given"))
+            })
+            .collect()
+    }
+}
+
+/// Reads `256`, `16,16`, `[16, 16]` or `(16,16,1)`. Omitted axes are 1.
+pub fn parse_dims(text: &str) -> Result<[u32; 3], String> {
+    let text = text.trim();
+    let inside = |open: char, close: char| text.strip_prefix(open)?.strip_suffix(close);
+    let sizes: Vec<&str> = inside('[', ']').or(inside('(', ')')).unwrap_or(text).split(',').map(str::trim).collect();
+    if sizes.len() > 3 {
+        return Err("a shape has at most three axes".into());
+    }
+    let mut dims = [1; 3];
+    for (dim, size) in dims.iter_mut().zip(sizes) {
+        *dim = size.parse().map_err(|_| "expected one to three whole numbers below 2^32, such as 256 or 16,16")?;
+    }
+    if dims.contains(&0) { Err("no axis may be 0".into()) } else { Ok(dims) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_are_read_in_each_spelling() {
+        for text in ["16,8", "[16, 8]", " (16,8,1) "] {
+            assert_eq!(parse_dims(text), Ok([16, 8, 1]));
+        }
+        for text in ["", "0", "4,0", "-1", "1,2,3,4", "[4", "4294967296", "16x16"] {
+            assert!(parse_dims(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_shapes_beyond_the_limits_warn() {
+        let warnings = |block, grid| {
+            Options { block_dim: Some(block), grid_dim: Some(grid), ..Options::default() }.shape_warnings().len()
+        };
+        assert_eq!(warnings([32, 32, 1], [1 << 30, 65535, 1]), 0);
+        assert_eq!(warnings([33, 32, 1], [1, 1, 1]), 1);
+        assert_eq!(warnings([1, 1, 65], [1, 65536, 1]), 2);
     }
 }

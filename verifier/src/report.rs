@@ -55,6 +55,8 @@ pub struct KernelReport {
 pub enum Check {
     Race,
     Divergence,
+    /// Only a simulation looks for these.
+    RedundantBarrier,
 }
 
 /// The worst first.
@@ -110,8 +112,11 @@ pub struct Alarm {
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     Race,
+    /// A race but for a release, which the other thread does not acquire.
+    MissingAcquire,
     BarrierDivergence,
     WarpDivergence,
+    RedundantBarrier,
 }
 
 /// The pairs of threads that are meant.
@@ -229,13 +234,15 @@ impl Verdict {
 }
 
 impl Check {
+    /// Those that can be proved.
     pub const ALL: [Check; 2] = [Check::Race, Check::Divergence];
 }
 
 impl Code {
     pub fn check(self) -> Check {
         match self {
-            Code::Race => Check::Race,
+            Code::Race | Code::MissingAcquire => Check::Race,
+            Code::RedundantBarrier => Check::RedundantBarrier,
             Code::BarrierDivergence | Code::WarpDivergence => Check::Divergence,
         }
     }

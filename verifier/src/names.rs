@@ -1,0 +1,181 @@
+//! Names in options, against those in the inputs. An option that applies to no kernel at all is a mistake.
+
+use crate::{Condition, Error, Options};
+use jaminan::{Axis, Builtin, Kernel, Type};
+use protocol::Protocol;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// As many as inference names in one parameter.
+const MAX_LEAVES: usize = 4096;
+
+/// What the inputs offer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Names {
+    kernels: BTreeSet<KernelName>,
+    /// The scalar parameters of each selected kernel.
+    scopes: BTreeSet<BTreeSet<String>>,
+    /// A selected kernel has no code, so its parameters may not be known.
+    incomplete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct KernelName {
+    qualified: String,
+    /// `<float,4>`, or empty.
+    arguments: String,
+}
+
+impl KernelName {
+    fn parse(text: &str) -> KernelName {
+        let text: String = text.split_whitespace().collect();
+        let (qualified, arguments) = text.split_at(text.find('<').unwrap_or(text.len()));
+        KernelName { qualified: qualified.trim_start_matches("::").into(), arguments: arguments.into() }
+    }
+
+    fn has_name_of(&self, wanted: &KernelName) -> bool {
+        self.qualified.strip_suffix(&wanted.qualified).is_some_and(|outer| outer.is_empty() || outer.ends_with("::"))
+    }
+
+    fn matches(&self, wanted: &KernelName) -> bool {
+        self.has_name_of(wanted) && (wanted.arguments.is_empty() || wanted.arguments == self.arguments)
+    }
+}
+
+impl Names {
+    /// Notes a kernel, and tells whether the options select it.
+    pub(crate) fn admit_kernel(&mut self, kernel: &Kernel, options: &Options) -> bool {
+        let name = KernelName::parse(kernel.title());
+        let name = KernelName { qualified: kernel.qualified_name.split_whitespace().collect(), ..name };
+        let leaves = kernel.params.iter().flat_map(|param| param.shape.leaves(&param.name, MAX_LEAVES));
+        let selected = self.admit(name, leaves.filter(|leaf| leaf.ty != Type::Ptr).map(|leaf| leaf.path), options);
+        self.incomplete |= selected && kernel.body.is_err();
+        selected
+    }
+
+    /// As [`Names::admit_kernel`].
+    pub(crate) fn admit_protocol(&mut self, protocol: &Protocol, options: &Options) -> bool {
+        self.admit(KernelName::parse(&protocol.name), protocol.params.iter().map(|param| param.name.clone()), options)
+    }
+
+    fn admit(&mut self, name: KernelName, params: impl Iterator<Item = String>, options: &Options) -> bool {
+        let mut wanted = options.kernels.iter().map(|wanted| KernelName::parse(wanted));
+        let selected = options.kernels.is_empty() || wanted.any(|wanted| name.matches(&wanted));
+        if selected && options.conditions().next().is_some() {
+            self.scopes.insert(params.chain(launch_names()).collect());
+        }
+        self.kernels.insert(name);
+        selected
+    }
+
+    pub(crate) fn merge(&mut self, other: Names) {
+        self.kernels.extend(other.kernels);
+        self.scopes.extend(other.scopes);
+        self.incomplete |= other.incomplete;
+    }
+
+    /// Fails on the first option that applies to nothing.
+    pub(crate) fn validate(&self, options: &Options) -> Result<(), Error> {
+        if self.kernels.is_empty() {
+            return Err(Error::Usage("no kernel found: no input defines a `__global__` function".into()));
+        }
+        for text in &options.frontend.instantiate {
+            self.find_kernel("--instantiate", text, KernelName::has_name_of)?;
+        }
+        for text in &options.kernels {
+            self.find_kernel("--kernel", text, KernelName::matches)?;
+        }
+        options.conditions().filter(|_| !self.incomplete).try_for_each(|condition| self.find_scope(condition))
+    }
+
+    fn find_kernel(&self, option: &str, text: &str, fits: fn(&KernelName, &KernelName) -> bool) -> Result<(), Error> {
+        let wanted = KernelName::parse(text);
+        if self.kernels.iter().any(|kernel| fits(kernel, &wanted)) {
+            return Ok(());
+        }
+        if self.kernels.iter().any(|kernel| kernel.has_name_of(&wanted)) {
+            let message =
+                format!("{option} `{text}` is not an instance that the inputs have; add it with --instantiate");
+            return Err(Error::Usage(message));
+        }
+        let qualified = wanted.qualified.contains("::");
+        let known = self.kernels.iter().map(|kernel| match kernel.qualified.rsplit_once("::") {
+            Some((_, plain)) if !qualified => plain,
+            _ => &kernel.qualified,
+        });
+        Err(Error::Usage(format!("{option} `{text}` matches no kernel{}", hint(&wanted.qualified, known.collect()))))
+    }
+
+    fn find_scope(&self, condition: &Condition) -> Result<(), Error> {
+        let names = condition.names();
+        if self.scopes.iter().any(|scope| names.iter().all(|name| scope.contains(name))) {
+            return Ok(());
+        }
+        let known: BTreeSet<&str> = self.scopes.iter().flatten().map(String::as_str).collect();
+        Err(Error::Usage(match names.iter().find(|name| !known.contains(name.as_str())) {
+            Some(name) => {
+                format!(
+                    "`{condition}` names `{name}`, which is not a scalar parameter of any kernel checked{}",
+                    hint(name, known)
+                )
+            }
+            None => format!("`{condition}` applies to no kernel: none has all of `{}`", names.join("`, `")),
+        }))
+    }
+}
+
+fn launch_names() -> impl Iterator<Item = String> {
+    Builtin::ALL.into_iter().flat_map(|builtin| Axis::ALL.map(|axis| builtin.path(axis)))
+}
+
+/// The likely meaning of a misspelt name, or else the choices.
+fn hint(name: &str, mut known: BTreeSet<&str>) -> String {
+    let distance = |other: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    let nearest = known.iter().copied().min_by_key(|other| distance(other));
+    if let Some(nearest) = nearest.filter(|nearest| distance(nearest) <= name.len().div_ceil(3)) {
+        return format!("; did you mean `{nearest}`?");
+    }
+    for launch_name in launch_names() {
+        known.remove(launch_name.as_str());
+    }
+    let listed: Vec<String> = known.iter().take(8).map(|name| format!("`{name}`")).collect();
+    match known.len() {
+        0 => String::new(),
+        count if count > listed.len() => format!("; the choices include {}", listed.join(", ")),
+        _ => format!("; the choices are {}", listed.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn validate(kernels: &[&str], assumptions: &[&str]) -> Result<(), String> {
+        let options = Options {
+            kernels: kernels.iter().map(|&name| name.into()).collect(),
+            assumptions: assumptions.iter().map(|text| Condition::parse(text).unwrap()).collect(),
+            ..Options::default()
+        };
+        let mut names = Names::default();
+        for (kernel, param) in [("blas::reduce<float, 4>", "count"), ("scale", "factor")] {
+            names.admit(KernelName::parse(kernel), [param.to_owned()].into_iter(), &options);
+        }
+        names.validate(&options).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn kernels_are_found_by_plain_name_qualified_name_or_instance() {
+        assert_eq!(validate(&["reduce", "blas::reduce", "::scale", "reduce<float,4>"], &[]), Ok(()));
+        assert!(validate(&["educe"], &[]).unwrap_err().ends_with("did you mean `reduce`?"));
+        assert!(validate(&["transpose"], &[]).unwrap_err().ends_with("the choices are `reduce`, `scale`"));
+        assert!(validate(&["reduce<int,4>"], &[]).unwrap_err().ends_with("add it with --instantiate"));
+    }
+
+    #[test]
+    fn an_assumption_must_apply_to_a_selected_kernel() {
+        assert_eq!(validate(&[], &["count > blockDim.x", "factor > 0"]), Ok(()));
+        assert!(validate(&[], &["cuont > 0"]).unwrap_err().ends_with("did you mean `count`?"));
+        assert!(validate(&["scale"], &["count > 0"]).unwrap_err().ends_with("the choices are `factor`"));
+        assert!(validate(&[], &["count > factor"]).unwrap_err().ends_with("none has all of `count`, `factor`"));
+    }
+}

@@ -1,0 +1,164 @@
+//! From paths to a report: files side by side in workers, and a file's kernels side by side in threads.
+
+use crate::kernel::{self, ContractError};
+use crate::names::Names;
+use crate::unit::{Contents, Unit};
+use crate::workers::{self, Pulse};
+use crate::{Check, Error, FileReport, Gap, GapKind, Isolation, KernelReport, Options, Report, inputs};
+use jaminan::{Kernel, Program};
+use protocol::Protocol;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// What a command does with each kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Analysis<'a> {
+    pub(crate) of_kernel: &'a OfKernel<'a>,
+    pub(crate) of_protocol: fn(Protocol, &Options) -> Result<KernelReport, ContractError>,
+}
+
+type OfKernel<'a> = dyn Fn(&Program, &Kernel, &Options) -> Result<Vec<KernelReport>, ContractError> + Sync + 'a;
+
+const CHECK: Analysis<'static> = Analysis { of_kernel: &kernel::check_kernel, of_protocol: kernel::check_protocol };
+
+#[derive(Serialize, Deserialize)]
+struct Outcome {
+    report: FileReport,
+    names: Names,
+}
+
+/// Checks CUDA files, the CUDA files under folders, and protocols in `.map` files.
+pub fn check_files(paths: &[PathBuf], options: &Options, isolation: Isolation) -> Result<Report, Error> {
+    refuse_unprovable(options)?;
+    CHECK.run_on_files(paths, options, isolation)
+}
+
+/// Checks text that stands in for the file `name`, in this process.
+pub fn check_source(name: &str, text: &str, options: &Options) -> Result<Report, Error> {
+    refuse_unprovable(options)?;
+    CHECK.run(&[name.into()], options, Isolation::InProcess, &|_| Unit::of_source(name, text, options))
+}
+
+fn refuse_unprovable(options: &Options) -> Result<(), Error> {
+    let unprovable = options.checks.iter().find(|check| !Check::ALL.contains(check));
+    unprovable
+        .map_or(Ok(()), |check| Err(Error::Usage(format!("`{check}` cannot be checked; only `simulate` looks for it"))))
+}
+
+impl Analysis<'_> {
+    pub(crate) fn run_on_files(
+        self,
+        paths: &[PathBuf],
+        options: &Options,
+        isolation: Isolation,
+    ) -> Result<Report, Error> {
+        self.run(&inputs::expand(paths), options, isolation, &|path| Unit::of_file(path, options))
+    }
+
+    fn run(
+        self,
+        files: &[PathBuf],
+        options: &Options,
+        isolation: Isolation,
+        load: &(dyn Fn(&Path) -> Result<Unit, Error> + Sync),
+    ) -> Result<Report, Error> {
+        if files.is_empty() {
+            return Err(Error::Usage("no kernel found: there is no .cu or .cuh file to check".into()));
+        }
+        let outcomes = workers::map(files, options, isolation, &|path, pulse| {
+            let unit = load(path)?;
+            if files.len() == 1 {
+                // A misspelt name need not wait for the analysis.
+                unit.names.validate(options)?;
+            }
+            Ok(self.run_on_unit(path, unit, options, pulse))
+        })?;
+        let (mut reports, mut names, mut all_read) = (Vec::new(), Names::default(), true);
+        for (path, outcome) in files.iter().zip(outcomes) {
+            all_read &= outcome.is_ok();
+            let outcome = outcome.unwrap_or_else(|cause| Outcome {
+                report: FileReport { path: path.display().to_string(), error: Some(cause), ..FileReport::default() },
+                names: Names::default(),
+            });
+            names.merge(outcome.names);
+            reports.push(outcome.report);
+        }
+        // A name that is missing may be in a file that could not be read, and that is an error already.
+        if all_read {
+            names.validate(options)?;
+        }
+        Ok(Report::new(reports))
+    }
+
+    fn run_on_unit(self, path: &Path, unit: Unit, given: &Options, pulse: Pulse) -> Outcome {
+        let Unit { contents, options, notes, names } = unit;
+        let results: Vec<_> = match contents {
+            Contents::Program(program) => (program.kernels.par_iter())
+                .map(|kernel| {
+                    let blank = KernelReport::of_kernel(&program, kernel);
+                    guarded(blank, pulse, || (self.of_kernel)(&program, kernel, &options))
+                })
+                .collect(),
+            Contents::Protocols(protocols) => (protocols.into_par_iter())
+                .map(|protocol| {
+                    let blank = KernelReport::of_protocol(&protocol);
+                    guarded(blank, pulse, || (self.of_protocol)(protocol, &options).map(|report| vec![report]))
+                })
+                .collect(),
+        };
+        let (mut kernels, mut errors) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(reports) => kernels.extend(reports),
+                Err(error) => errors.push(error),
+            }
+        }
+        for kernel in &mut kernels {
+            kernel.assumptions.extend_from_slice(&notes);
+            kernel.settle(&options.checks);
+        }
+        let mut warnings = options.shape_warnings();
+        warnings.retain(|warning| !given.shape_warnings().contains(warning));
+        let error = (!errors.is_empty()).then(|| errors.join("; "));
+        Outcome { report: FileReport { path: path.display().to_string(), error, warnings, kernels }, names }
+    }
+}
+
+/// A panic becomes a gap of `blank`, the kernel's empty report.
+fn guarded(
+    mut blank: KernelReport,
+    pulse: Pulse,
+    analyse: impl FnOnce() -> Result<Vec<KernelReport>, ContractError>,
+) -> Result<Vec<KernelReport>, String> {
+    pulse();
+    match workers::catch_panic(analyse) {
+        Ok(result) => result.map_err(|error| format!("{}: {error}", blank.location)),
+        Err(cause) => {
+            let remedy = "this is a fault in faial-rs: please report it, with the kernel".into();
+            blank.gaps.push(Gap { remedy, ..Gap::at(blank.location.clone(), GapKind::Unsupported, cause) });
+            Ok(vec![blank])
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Verdict;
+
+    #[test]
+    fn a_panic_costs_one_kernel() {
+        let of_kernel = &|program: &Program, kernel: &Kernel, _: &Options| {
+            assert!(kernel.name != "first", "lost the thread");
+            Ok(vec![KernelReport::of_kernel(program, kernel)])
+        };
+        let (source, options) = ("__global__ void first() {}\n__global__ void second() {}", Options::default());
+        let load = &|_: &Path| Unit::of_source("k.cu", source, &options);
+        let report =
+            Analysis { of_kernel, ..CHECK }.run(&["k.cu".into()], &options, Isolation::InProcess, load).unwrap();
+        let kernels = &report.files[0].kernels;
+        assert_eq!(kernels.iter().map(KernelReport::verdict).collect::<Vec<_>>(), [Verdict::Unknown, Verdict::Proved]);
+        assert_eq!(kernels[0].gaps[0].cause, "an internal error: lost the thread");
+    }
+}

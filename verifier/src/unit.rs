@@ -1,0 +1,87 @@
+//! One input, parsed, with the kernels that the options select.
+
+use crate::names::Names;
+use crate::{Error, Options, comment, inputs};
+use jaminan::{Axis, Builtin, Program};
+use protocol::{Condition, Protocol};
+use std::path::Path;
+
+pub(crate) struct Unit {
+    pub(crate) contents: Contents,
+    /// The caller's, and what the file's own comment adds.
+    pub(crate) options: Options,
+    /// Assumptions that every kernel of the file shares.
+    pub(crate) notes: Vec<String>,
+    pub(crate) names: Names,
+}
+
+pub(crate) enum Contents {
+    Program(Program),
+    Protocols(Vec<Protocol>),
+}
+
+impl Unit {
+    pub(crate) fn of_file(path: &Path, options: &Options) -> Result<Unit, Error> {
+        let bytes =
+            inputs::read(path).map_err(|cause| Error::File(format!("cannot read {}: {cause}", path.display())))?;
+        Unit::new(path, &bytes, options, |options| frontend::parse(path, options))
+    }
+
+    pub(crate) fn of_source(name: &str, text: &str, options: &Options) -> Result<Unit, Error> {
+        Unit::new(Path::new(name), text.as_bytes(), options, |options| frontend::parse_source(name, text, options))
+    }
+
+    fn new(
+        path: &Path,
+        bytes: &[u8],
+        options: &Options,
+        parse_cuda: impl FnOnce(&frontend::Options) -> Result<Program, frontend::Error>,
+    ) -> Result<Unit, Error> {
+        let (name, mut options, mut names) = (path.to_string_lossy(), options.clone(), Names::default());
+        let notes = comment::apply(bytes, &mut options).map_err(|cause| Error::File(format!("{name}:{cause}")))?;
+        let contents = if inputs::has_extension(path, "map") {
+            let mut protocols = read_protocols(&name, bytes)?;
+            protocols.retain(|protocol| names.admit_protocol(protocol, &options));
+            for protocol in &mut protocols {
+                narrow(protocol, &options).map_err(|cause| Error::File(format!("{name}: {cause}")))?;
+            }
+            Contents::Protocols(protocols)
+        } else {
+            let mut program = parse_cuda(&options.frontend)?;
+            program.kernels.retain(|kernel| names.admit_kernel(kernel, &options));
+            Contents::Program(program)
+        };
+        Ok(Unit { contents, options, notes, names })
+    }
+}
+
+fn read_protocols(name: &str, bytes: &[u8]) -> Result<Vec<Protocol>, Error> {
+    let text = String::from_utf8_lossy(bytes);
+    protocol::read_protocols(name, &text).map_err(|error| {
+        let (line, column) = error.line_and_column(&text);
+        Error::File(format!("{name}:{line}:{column}: {error}"))
+    })
+}
+
+/// A protocol has its own contract, to which the options can only add.
+fn narrow(protocol: &mut Protocol, options: &Options) -> Result<(), String> {
+    let shapes = [(Builtin::BlockDim, options.block_dim), (Builtin::GridDim, options.grid_dim)];
+    let shapes = shapes.into_iter().filter_map(|(builtin, dims)| {
+        let (name, [x, y, z]) = (builtin.name(), dims?);
+        Condition::parse(&format!("{name}.x == {x} && {name}.y == {y} && {name}.z == {z}")).ok()
+    });
+    let mut named: Vec<_> = protocol.params.iter().map(|param| (param.name.clone(), param.value)).collect();
+    for builtin in Builtin::ALL {
+        named.extend(Axis::ALL.map(|axis| (builtin.path(axis), protocol.launch.get(builtin, axis))));
+    }
+    let mut lookup = |wanted: &str| named.iter().find(|(name, _)| name == wanted).map(|&(_, term)| term);
+    for condition in shapes.chain(options.conditions().cloned()) {
+        if condition.names().iter().all(|name| lookup(name).is_some()) {
+            let term = condition.to_term(&mut protocol.terms, &mut lookup);
+            let refusal = |cause| format!("cannot assume `{condition}` of `{}`: {cause}", protocol.name);
+            protocol.preconditions.push(term.map_err(refusal)?);
+            protocol.assumptions.push(condition.to_string());
+        }
+    }
+    Ok(())
+}
