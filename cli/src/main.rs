@@ -1,1 +1,54 @@
-fn main() {}
+//! The `faial-rs` command: arguments in, a rendered report and an exit status out.
+//!
+//! It decides no verdict. Results go to standard output and all else to standard error, and no text that a user or a
+//! file supplied reaches either with a terminal control in it.
+
+mod arguments;
+mod commands;
+mod output;
+mod status;
+mod terminal;
+mod text;
+
+use clap::{Parser, Subcommand};
+use commands::{check, doctor, show};
+use status::Status;
+use std::process::ExitCode;
+
+/// Proves or refutes data races and barrier divergence in CUDA kernels
+#[derive(Parser)]
+#[command(name = "faial-rs", version, after_help = status::HELP, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove each kernel safe, or show which threads collide
+    Check(check::Args),
+    /// Print one stage of the analysis
+    Show(show::Args),
+    /// Say which libclang and Z3 are in use, and how to get what is missing
+    Doctor,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::try_parse_from(arguments::with_nvcc_spellings(std::env::args_os())) {
+        Ok(Cli { command }) => match command {
+            Command::Check(args) => check::run(args),
+            Command::Show(args) => show::run(args),
+            Command::Doctor => doctor::run(),
+        },
+        Err(wrong_call) if wrong_call.use_stderr() => {
+            terminal::eprint(&terminal::escape_lines(&wrong_call.to_string()));
+            Ok(Status::Error)
+        }
+        Err(help) => help.exit(),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        terminal::error(&error.to_string());
+        Status::Error
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,177 @@
+//! The options that every command which reads kernels shares, in our spelling and in those of Faial and GPUVerify.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+use verifier::{Check, Chosen, Condition, FrontendOptions, Level, Options, SyntaxError, parse_dims};
+
+#[derive(clap::Args)]
+pub struct Analysis {
+    #[command(flatten, next_help_heading = "Launch and parameters")]
+    contract: Contract,
+    #[command(flatten, next_help_heading = "What to check")]
+    selection: Selection,
+    #[command(flatten, next_help_heading = "Compilation")]
+    compilation: Compilation,
+    #[command(flatten, next_help_heading = "Resources")]
+    resources: Resources,
+}
+
+#[derive(clap::Args)]
+struct Contract {
+    /// Threads in a block, such as 256 or 16,16 [default: any, on the axes that a kernel mentions]
+    #[arg(short, long, alias = "blockDim", value_name = "X,Y,Z", value_parser = parse_dims)]
+    block_dim: Option<[u32; 3]>,
+    /// Blocks in the grid [default: any, on the axes that a kernel mentions]
+    #[arg(short, long, alias = "gridDim", value_name = "X,Y,Z", value_parser = parse_dims)]
+    grid_dim: Option<[u32; 3]>,
+    /// Leave a shape that is not given open on all three axes
+    #[arg(long)]
+    all_dims: bool,
+    /// Fix a parameter, such as n=1024 or d.cols=8
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = Condition::parse_setting)]
+    param: Vec<Condition>,
+    /// State a precondition in C, such as 'n % blockDim.x == 0'
+    #[arg(long, value_name = "CONDITION", value_parser = condition, allow_hyphen_values = true)]
+    assume: Vec<Condition>,
+    /// Take warps of this size to run in lock step, as before Volta
+    #[arg(long, value_name = "SIZE", value_parser = warp_size)]
+    warp_sync: Option<u32>,
+}
+
+#[derive(clap::Args)]
+struct Selection {
+    /// Only this kernel, by plain or qualified name
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Instantiate a kernel template, such as 'reduce<float, 256>'
+    #[arg(long, value_name = "INSTANCE")]
+    instantiate: Vec<String>,
+    /// The defects to look for [default: race,divergence]
+    #[arg(long, value_name = "CHECK,...", value_delimiter = ',', value_parser = check)]
+    #[arg(default_value_if("only_divergence", "true", "divergence"))]
+    checks: Vec<Check>,
+    /// Races inside a block, between blocks, or both [default: all]
+    #[arg(long, value_parser = one_of(&[Level::Block, Level::Grid, Level::All]), group = "levels")]
+    #[arg(default_value_ifs([("only_intra_group", "true", "block"), ("grid_level", "true", "grid"), ("all_levels", "true", "all")]))]
+    level: Option<Level>,
+    #[arg(long, hide = true, group = "levels")]
+    only_intra_group: bool,
+    #[arg(long, hide = true, group = "levels")]
+    grid_level: bool,
+    #[arg(long, hide = true, group = "levels")]
+    all_levels: bool,
+    #[arg(long, hide = true, conflicts_with = "checks")]
+    only_divergence: bool,
+}
+
+#[derive(clap::Args)]
+struct Compilation {
+    /// Define a macro
+    #[arg(short = 'D', long = "macro", value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for headers in this folder
+    #[arg(short = 'I', long = "include-dir", value_name = "FOLDER")]
+    include_dirs: Vec<PathBuf>,
+    /// Read this file before the source; also spelt -include
+    #[arg(long = "include", value_name = "FILE")]
+    includes: Vec<PathBuf>,
+    /// The C++ standard [default: c++17]
+    #[arg(long)]
+    std: Option<String>,
+    /// The architecture, which sets __CUDA_ARCH__ [default: sm_80]
+    #[arg(long)]
+    arch: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct Resources {
+    /// Files or kernels to check at a time [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The time for each kernel [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// The memory for each file [default: 4096]
+    #[arg(long, value_name = "MEGABYTES")]
+    memory_limit: Option<NonZeroU64>,
+}
+
+impl Analysis {
+    /// Warns of shapes that no GPU would launch.
+    pub fn into_options(self) -> Options {
+        let (Analysis { contract, selection, compilation, resources }, default) = (self, Options::default());
+        let Compilation { defines, include_dirs, includes, std, arch } = compilation;
+        let mut checks = Vec::from(Check::ALL);
+        checks.retain(|check| selection.checks.is_empty() || selection.checks.contains(check));
+        let options = Options {
+            frontend: FrontendOptions {
+                defines,
+                include_dirs,
+                includes,
+                std,
+                arch,
+                instantiate: selection.instantiate,
+            },
+            block_dim: contract.block_dim,
+            grid_dim: contract.grid_dim,
+            all_dims: contract.all_dims,
+            params: contract.param,
+            assumptions: contract.assume,
+            kernels: selection.kernel,
+            level: selection.level.unwrap_or(default.level),
+            warp_sync: contract.warp_sync,
+            checks,
+            jobs: resources.jobs.map_or(default.jobs, |jobs| jobs.get().min(4 * default.jobs)),
+            timeout: resources.timeout.unwrap_or(default.timeout),
+            memory_megabytes: resources.memory_limit.map_or(default.memory_megabytes, NonZeroU64::get),
+            chosen: Chosen { level: selection.level.is_some(), checks: !selection.checks.is_empty() },
+        };
+        options.shape_warnings().iter().for_each(|warning| crate::terminal::warning(warning));
+        options
+    }
+}
+
+/// nvcc spells some long options with one dash.
+pub fn with_nvcc_spellings(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    let mut in_options = true;
+    args.map(move |arg| {
+        in_options &= arg != "--";
+        match arg.to_str().filter(|_| in_options) {
+            Some(text) if matches!(text.split('=').next(), Some("-include" | "-std" | "-arch")) => {
+                format!("-{text}").into()
+            }
+            _ => arg,
+        }
+    })
+}
+
+/// A parser for values of the library, by the names that reports give them.
+pub fn one_of<T: ToString + Copy + Send + Sync>(values: &'static [T]) -> impl TypedValueParser<Value = T> {
+    let names = values.iter().map(|value| &*value.to_string().leak());
+    PossibleValuesParser::new(names)
+        .try_map(|name| values.iter().copied().find(|value| value.to_string() == name).ok_or("no such value"))
+}
+
+fn condition(text: &str) -> Result<Condition, String> {
+    Condition::parse(text).map_err(|error: SyntaxError| format!("at column {}: {error}", error.line_and_column(text).1))
+}
+
+fn check(name: &str) -> Result<Check, String> {
+    let known = Check::ALL.into_iter().find(|check| check.to_string() == name.trim());
+    known.ok_or_else(|| format!("this version checks `{}`", Check::ALL.map(|check| check.to_string()).join("` and `")))
+}
+
+fn warp_size(text: &str) -> Result<u32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&size: &u32| size.is_power_of_two() && size <= 1024)
+        .ok_or("expected a power of two, such as 32")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.001 to 1000000")
+}

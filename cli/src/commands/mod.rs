@@ -1,0 +1,5 @@
+//! One subcommand a file.
+
+pub mod check;
+pub mod doctor;
+pub mod show;

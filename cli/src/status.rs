@@ -1,0 +1,78 @@
+//! The exit status.
+
+use verifier::{KernelReport, Report, Verdict};
+
+pub const HELP: &str = "Exit status:
+  0  nothing fails
+  1  an alarm fails
+  2  a wrong call, a file that cannot be analysed, or no kernel
+  3  only an unknown verdict or a guess fails";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Success = 0,
+    Alarm = 1,
+    Error = 2,
+    Unknown = 3,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Policy {
+    /// The mildest verdict that fails the run
+    #[arg(long, value_name = "VERDICT", default_value = "unknown")]
+    #[arg(value_parser = crate::arguments::one_of(&[Verdict::True, Verdict::Confirmed, Verdict::Potential, Verdict::Unknown]))]
+    pub fail_on: Verdict,
+    /// Pass a kernel that is proved only for guessed template arguments or under an inferred precondition
+    #[arg(long)]
+    pub accept_inferred: bool,
+}
+
+impl Policy {
+    pub fn status(self, report: &Report) -> Status {
+        let worst = report.kernels().map(|kernel| self.counted_verdict(kernel)).min();
+        match worst.filter(|&verdict| verdict <= self.fail_on) {
+            _ if report.files.iter().any(|file| file.error.is_some()) => Status::Error,
+            Some(Verdict::True | Verdict::Confirmed | Verdict::Potential) => Status::Alarm,
+            Some(Verdict::Unknown) => Status::Unknown,
+            Some(Verdict::Proved) | None => Status::Success,
+        }
+    }
+
+    fn counted_verdict(self, kernel: &KernelReport) -> Verdict {
+        match kernel.verdict() {
+            _ if self.accept_inferred && kernel.safe_if.is_some() => Verdict::Proved,
+            Verdict::Proved if kernel.guessed && !self.accept_inferred => Verdict::Unknown,
+            verdict => verdict,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use verifier::{Check, FileReport};
+
+    fn status(verdicts: &[Verdict], guessed: bool, fail_on: Verdict, accept_inferred: bool) -> Status {
+        let kernel =
+            |&verdict| KernelReport { verdicts: [(Check::Race, verdict)].into(), guessed, ..Default::default() };
+        let file = FileReport { kernels: verdicts.iter().map(kernel).collect(), ..Default::default() };
+        Policy { fail_on, accept_inferred }.status(&Report::new(vec![file]))
+    }
+
+    #[test]
+    fn the_worst_verdict_that_fails_decides() {
+        use Verdict::*;
+        assert_eq!(status(&[Proved, Unknown, Potential], false, Unknown, false), Status::Alarm);
+        assert_eq!(status(&[Proved, Unknown], false, Unknown, false), Status::Unknown);
+        assert_eq!(status(&[Unknown, Potential], false, Confirmed, false), Status::Success);
+        assert_eq!(status(&[Confirmed], false, Confirmed, false), Status::Alarm);
+    }
+
+    #[test]
+    fn a_guess_counts_as_unknown_unless_accepted() {
+        use Verdict::*;
+        assert_eq!(status(&[Proved], true, Unknown, false), Status::Unknown);
+        assert_eq!(status(&[Proved], true, Potential, false), Status::Success);
+        assert_eq!(status(&[Proved], true, Unknown, true), Status::Success);
+    }
+}

@@ -1,0 +1,157 @@
+//! One alarm: the source with what each thread does there, then the launch, the certainty and the rule.
+
+use super::excerpt::Excerpts;
+use super::{Page, WIDTH, line_of};
+use crate::terminal::escape;
+use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode, ThemeStyles};
+use std::fmt;
+use verifier::{Action, Alarm, Code, KernelReport, Level, Location, Thread, Verdict, Witness};
+
+#[derive(Debug)]
+struct Finding {
+    title: String,
+    severity: Severity,
+    excerpts: Excerpts,
+}
+
+impl Page {
+    pub(super) fn alarm(&mut self, kernel: &KernelReport, alarm: &Alarm) {
+        let deeds = alarm.witness.threads.each_ref().map(|thread| deed(&alarm.witness, thread));
+        let marks: Vec<(&Location, String)> = alarm.locations.iter().zip(deeds.clone()).collect();
+        let (excerpts, unplaced) = self.sources.excerpts(&marks);
+        let severity = if alarm.certainty == Verdict::Potential { Severity::Warning } else { Severity::Error };
+        let title = escape(&format!("{} in `{}` [{}]", title(alarm), kernel.title(), alarm.code));
+        self.line("");
+        self.draw(&Finding { title, severity, excerpts });
+        let placeless = deeds.into_iter().skip(marks.len());
+        self.facts("thread", unplaced.iter().map(|(place, deed)| format!("{deed}, at {place}")).chain(placeless));
+        self.facts("launch", [launch(&alarm.witness)]);
+        self.facts("input", alarm.input.iter().cloned());
+        self.facts("certainty", [certainty(alarm)]);
+        self.facts(
+            "hangs on",
+            alarm.hangs_on.iter().map(|doubt| format!("{} ({})", doubt.cause, line_of(&doubt.location))),
+        );
+        self.facts("rule", [rule(alarm).to_owned()]);
+        alarm.repeat.iter().for_each(|command| self.fact("repeat", command));
+    }
+
+    fn draw(&mut self, finding: &Finding) {
+        let styles = if self.palette.coloured { ThemeStyles::ansi() } else { ThemeStyles::none() };
+        let handler =
+            GraphicalReportHandler::new_themed(GraphicalTheme { styles, ..GraphicalTheme::unicode_nocolor() });
+        let handler = handler.with_width(WIDTH).with_break_words(false).without_primary_span_start();
+        let mut drawing = String::new();
+        if handler.render_report(&mut drawing, finding).is_err() {
+            drawing = format!("  {finding}");
+        }
+        drawing.lines().for_each(|line| self.line(line.trim_end()));
+    }
+}
+
+pub(super) fn in_brief(alarm: &Alarm) -> String {
+    let places: Vec<String> = alarm.locations.iter().map(Location::to_string).collect();
+    format!("{} at {}", title(alarm), places.join(" and "))
+}
+
+fn title(alarm: &Alarm) -> String {
+    let defect = match (alarm.code, alarm.witness.element.as_ref().or(alarm.array.as_ref())) {
+        (Code::Race, Some(element)) if alarm.level == Level::Grid => format!("data race between blocks on `{element}`"),
+        (Code::Race, Some(element)) => format!("data race on `{element}`"),
+        (Code::Race, None) => "data race".into(),
+        (Code::MissingAcquire, element) => {
+            format!("hand-off of `{}` with no acquire", element.map_or("memory", String::as_str))
+        }
+        (Code::RedundantBarrier, _) => "redundant barrier".into(),
+        (Code::BarrierDivergence, _) => "barrier divergence".into(),
+        (Code::WarpDivergence, _) => "warp divergence".into(),
+    };
+    format!("{} {defect}", alarm.certainty)
+}
+
+/// Leaves out the last axes where the launch has only one thread or block on them.
+fn coordinates(index: [u32; 3], dims: [u32; 3]) -> String {
+    match (index, dims) {
+        ([x, 0, 0], [_, 1, 1]) => x.to_string(),
+        ([x, y, 0], [_, _, 1]) => format!("({x}, {y})"),
+        ([x, y, z], _) => format!("({x}, {y}, {z})"),
+    }
+}
+
+fn deed(witness: &Witness, thread: &Thread) -> String {
+    let mut deed = format!("thread {}", coordinates(thread.thread_idx, witness.block_dim));
+    if witness.grid_dim != [1; 3] {
+        deed += &format!(" of block {}", coordinates(thread.block_idx, witness.grid_dim));
+    }
+    let element = witness.element.as_deref().unwrap_or("this");
+    deed += &match (thread.action, &thread.value) {
+        (Action::Reads, _) => format!(" reads {element}"),
+        (Action::Writes, Some(value)) => format!(" writes {value} to {element}"),
+        (Action::Writes, None) => format!(" writes {element}"),
+        (Action::ReadsAtomically, _) => format!(" reads {element} atomically"),
+        (Action::UpdatesAtomically, _) => format!(" updates {element} atomically"),
+        (Action::WaitsAt, _) => " waits here".into(),
+        (Action::GoesOnTo, _) => " goes on without it".into(),
+    };
+    for iteration in &thread.iterations {
+        deed += &format!(", in iteration {} of the loop on line {}", iteration.number, iteration.line);
+    }
+    deed
+}
+
+fn launch(witness: &Witness) -> String {
+    let shape = |name: &str, [x, y, z]: [u32; 3]| format!("{name} = ({x}, {y}, {z})");
+    let params = witness.params.iter().map(|param| format!("{} = {}", param.name, param.value));
+    let shapes = [shape("blockDim", witness.block_dim), shape("gridDim", witness.grid_dim)];
+    shapes.into_iter().chain(params).collect::<Vec<_>>().join(", ")
+}
+
+fn certainty(alarm: &Alarm) -> String {
+    let meaning = match alarm.certainty {
+        Verdict::True if alarm.replayed => "it happens whatever memory holds, and was replayed on the CPU",
+        Verdict::True => "it happens whatever memory holds",
+        Verdict::Confirmed => "it happens for some contents of memory, and was replayed on the CPU",
+        Verdict::Potential | Verdict::Unknown | Verdict::Proved => "it could be neither excluded nor reproduced",
+    };
+    format!("{meaning} ({})", alarm.approximation)
+}
+
+fn rule(alarm: &Alarm) -> &'static str {
+    let is_atomic = |thread: &Thread| matches!(thread.action, Action::ReadsAtomically | Action::UpdatesAtomically);
+    match (alarm.code, alarm.witness.threads.iter().filter(|thread| is_atomic(thread)).count()) {
+        (Code::Race, 2) => "two atomics are safe together only if the scope of each covers both threads",
+        (Code::Race, 1) => "an atomic does not order a plain access to the same bytes; a barrier must part the two",
+        (Code::Race, _) if alarm.level == Level::Grid => {
+            "blocks run in any order, and `__syncthreads()` orders only the threads of one block"
+        }
+        (Code::Race, _) => "if one thread writes what another touches, both must pass a barrier in between",
+        (Code::MissingAcquire, _) => {
+            "a release orders memory only for a thread that acquires it: add a fence after the read of the flag"
+        }
+        (Code::RedundantBarrier, _) => "a barrier is needed only where it parts two accesses that would race",
+        (Code::BarrierDivergence, _) => "the threads of a block must reach the same barrier, in the same iteration",
+        (Code::WarpDivergence, _) => "every live lane that the mask of a `*_sync` call names must make that call",
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title)
+    }
+}
+
+impl std::error::Error for Finding {}
+
+impl Diagnostic for Finding {
+    fn severity(&self) -> Option<Severity> {
+        Some(self.severity)
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.excerpts)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.excerpts.labels.iter().cloned()))
+    }
+}

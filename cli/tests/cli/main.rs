@@ -1,0 +1,9 @@
+//! The binary, run as a user runs it.
+
+mod bad_input;
+mod cases;
+mod isolation;
+mod options;
+mod output;
+mod sandbox;
+mod traps;
