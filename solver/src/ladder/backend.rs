@@ -5,13 +5,17 @@ use super::problem::Problem;
 use super::system::{Form, Formula, Function, INFINITY, Monomial, Node, Poly, Range, System, Var};
 use protocol::Terms;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use z3::ast::{Ast, Bool, Int};
-use z3::{Context, ContextHandle, FuncDecl, Params, SatResult, Solver, Sort, Tactic};
+use z3::{Context, ContextHandle, FuncDecl, Params, SatResult, Solver, Sort, StatisticsValue, Tactic};
 
-/// Z3's arithmetic solvers in the order in which they are tried, each with a limit in Z3's own units of work.
-/// A limit on time would make answers depend on the machine, and hangs Z3 4.8.12.
-const ATTEMPTS: [(u32, u32); 2] = [(2, 1_000_000), (6, 200_000)];
+/// Z3's arithmetic solvers in the order in which they are tried, each with how much more time a unit of its work takes.
+/// Work is limited, not time: that would make answers depend on the machine, and hangs Z3 4.8.12.
+const ARITHMETIC_SOLVERS: [(u32, u32); 2] = [(2, 1), (6, 5)];
+/// What it costs to set up a check, in Z3's units of work.
+const WORK_FOR_A_CHECK: u64 = 5000;
 
 /// Lets another thread stop a check, once there is a context.
 #[derive(Clone, Default)]
@@ -33,20 +37,38 @@ impl Interrupter {
 pub struct Engine {
     tactics: Vec<Tactic>,
     interrupter: Interrupter,
-    _context: std::rc::Rc<Context>,
+    _context: Rc<Context>,
+    /// Z3's own count of its work, and that count as weighted here.
+    counted: Cell<u32>,
+    work: Cell<u64>,
 }
 
 impl Engine {
     pub fn new(interrupter: Interrupter) -> Engine {
-        let context = std::rc::Rc::new(Context::thread_local());
+        let context = Rc::new(Context::thread_local());
         // SAFETY: the context does not move, and `drop` takes the handle back, under its lock, before the context goes.
-        interrupter.set(Some(unsafe { &*std::rc::Rc::as_ptr(&context) }.handle()));
+        interrupter.set(Some(unsafe { &*Rc::as_ptr(&context) }.handle()));
         let tactic = |&(arithmetic, _): &(u32, u32)| {
             let mut params = Params::new();
             params.set_u32("arith.solver", arithmetic);
             Tactic::new("smt").with(&params)
         };
-        Engine { tactics: ATTEMPTS.iter().map(tactic).collect(), interrupter, _context: context }
+        let tactics = ARITHMETIC_SOLVERS.iter().map(tactic).collect();
+        Engine { tactics, interrupter, _context: context, counted: Cell::new(0), work: Cell::new(0) }
+    }
+
+    /// The work of all checks so far; a million units take about 50 ms.
+    pub fn work(&self) -> u64 {
+        self.work.get()
+    }
+
+    fn charge(&self, solver: &Solver, weight: u32) {
+        let before = self.counted.get();
+        if let Some(StatisticsValue::UInt(count)) = solver.get_statistics().value("rlimit count") {
+            self.counted.set(count);
+        }
+        let spent = u64::from(self.counted.get().wrapping_sub(before)) * u64::from(weight);
+        self.work.set(self.work() + spent + WORK_FOR_A_CHECK);
     }
 }
 
@@ -103,16 +125,19 @@ impl Translation {
         system: &System,
         problem: &Problem,
         assumptions: &[Formula],
+        limit: u32,
     ) -> Result<Check, GaveUp> {
         self.catch_up(system, problem);
         let assumed: Vec<Bool> = assumptions.iter().map(|&formula| self.formula(system, formula)).collect();
-        for (tactic, (_, limit)) in engine.tactics.iter().zip(ATTEMPTS) {
+        for (tactic, (_, weight)) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS) {
             let (solver, mut params) = (tactic.solver(), Params::new());
-            params.set_u32("rlimit", limit);
+            params.set_u32("rlimit", limit / weight);
             params.set_bool("unsat_core", !assumed.is_empty());
             solver.set_params(&params);
             self.assertions.iter().for_each(|assertion| solver.assert(assertion));
-            match solver.check_assumptions(&assumed) {
+            let verdict = solver.check_assumptions(&assumed);
+            engine.charge(&solver, weight);
+            match verdict {
                 SatResult::Sat => return self.assignment(&solver).map(Check::Sat).ok_or(GaveUp::Budget),
                 SatResult::Unsat if assumed.is_empty() => return Ok(Check::Unsat(Vec::new())),
                 SatResult::Unsat => {

@@ -63,6 +63,12 @@ impl Problem {
         }
     }
 
+    /// Makes a variable part of the problem although no formula mentions it.
+    pub fn include(&mut self, system: &mut System, var: Var) {
+        self.visit_monomial(system, var.into());
+        self.assert(system, Formula::TRUE);
+    }
+
     fn add(&mut self, system: &System, formula: Formula) {
         if formula != Formula::TRUE && self.asserted.insert(formula) {
             self.assertions.push(formula);

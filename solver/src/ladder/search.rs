@@ -12,9 +12,11 @@ use super::witness::Witness;
 use super::{Answer, GaveUp, Goal, Session};
 use protocol::{Model, Term, Terms};
 
-/// What one query may spend. A check that Z3 gives up on costs as much as many that it decides.
-const CHECKS: i32 = 1200;
-const COST_OF_GIVING_UP: i32 = 300;
+/// What one query may spend, in the units of [`Engine::work`].
+const WORK_FOR_A_QUERY: u64 = 16_000_000;
+const WORK_FOR_A_CHECK: u32 = 1_000_000;
+/// For a check on a query that can still be split into easier cases.
+const WORK_FOR_A_SHORTCUT: u32 = 40_000;
 const MAX_CASES: i32 = 5000;
 /// How far from the value nearest to zero an input is looked for, in turn.
 const WINDOWS: [(i128, i128); 6] = [(0, 1), (0, 4), (0, 64), (0, 2048), (-64, 1 << 16), (-(1 << 20), 1 << 24)];
@@ -52,6 +54,12 @@ impl Attempt {
         };
         let mut problem = Problem::default();
         problem.assert(&mut encoder.system, query);
+        // A condition on an application may live on only in its range.
+        for &(term, var) in &encoder.unknowns {
+            if ranges.contains_key(&term) && !encoder.system.is_input(var) {
+                problem.include(&mut encoder.system, var);
+            }
+        }
         let comparisons = problem.comparisons.len();
         let lemmas = Lemmas::new(&mut encoder.system, &problem).basic(query, comparisons);
         let mut attempt =
@@ -111,7 +119,8 @@ pub struct Search<'a> {
     terms: &'a Terms,
     conditions: &'a [Term],
     goal: Goal,
-    checks: i32,
+    spent: u64,
+    limit: u32,
     cases: i32,
     /// A model that is wrong only about bit operations, for when nothing better is found.
     fallback: Option<Model>,
@@ -122,7 +131,16 @@ type Step = Result<Option<Answer>, GaveUp>;
 
 impl<'a> Search<'a> {
     pub fn run(session: &'a Session, terms: &'a Terms, conditions: &'a [Term], goal: Goal, ranges: Ranges) -> Answer {
-        let mut search = Search { session, terms, conditions, goal, checks: CHECKS, cases: MAX_CASES, fallback: None };
+        let mut search = Search {
+            session,
+            terms,
+            conditions,
+            goal,
+            spent: 0,
+            limit: WORK_FOR_A_CHECK,
+            cases: MAX_CASES,
+            fallback: None,
+        };
         match search.climb(ranges, true) {
             Answer::Unknown(_) if session.is_late() => Answer::Unknown(GaveUp::Clock),
             Answer::Unknown(why) => search.fallback.map_or(Answer::Unknown(why), Answer::Unconfirmed),
@@ -132,14 +150,20 @@ impl<'a> Search<'a> {
 
     fn climb(&mut self, ranges: Ranges, is_whole: bool) -> Answer {
         self.cases -= 1;
-        if self.cases < 0 || self.checks < 0 || self.session.is_late() {
+        if self.cases < 0 || self.is_exhausted() {
             return Answer::Unknown(GaveUp::Budget);
         }
         let Some(mut attempt) = Attempt::new(self.terms, self.conditions, ranges) else { return Answer::Unsat };
         let cases = cases::of_geometric_input(self.terms, &attempt);
-        if (is_whole || cases.is_none())
-            && let Ok(Some(answer)) = self.first_steps(&mut attempt, cases.is_none())
-        {
+        self.limit = if cases.is_some() { WORK_FOR_A_SHORTCUT } else { WORK_FOR_A_CHECK };
+        let step = match cases {
+            None => self.steps(&mut attempt),
+            Some(_) if is_whole => {
+                self.check(&mut attempt, &[]).map(|check| matches!(check, Check::Unsat(_)).then_some(Answer::Unsat))
+            }
+            Some(_) => Ok(None),
+        };
+        if let Ok(Some(answer)) = step {
             return answer;
         }
         if let Some(cases) = cases {
@@ -156,7 +180,7 @@ impl<'a> Search<'a> {
     }
 
     /// Proves linearly, looks for a witness, proves harder, and then refines for as long as seems useful.
-    fn first_steps(&mut self, attempt: &mut Attempt, is_last_resort: bool) -> Step {
+    fn steps(&mut self, attempt: &mut Attempt) -> Step {
         let Check::Sat(values) = self.check(attempt, &[])? else { return Ok(Some(Answer::Unsat)) };
         let first = match self.goal {
             Goal::Proof => self.judge(attempt, &values).ok(),
@@ -168,7 +192,7 @@ impl<'a> Search<'a> {
         if attempt.strengthen() && matches!(self.check(attempt, &[])?, Check::Unsat(_)) {
             return Ok(Some(Answer::Unsat));
         }
-        self.refine(attempt, if is_last_resort { 8 } else { 0 })
+        self.refine(attempt, if self.goal == Goal::Witness { 8 } else { 4 })
     }
 
     fn each_case(&mut self, cases: Vec<Ranges>) -> Answer {
@@ -264,16 +288,22 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
+    fn is_exhausted(&self) -> bool {
+        self.spent > WORK_FOR_A_QUERY || self.session.is_late()
+    }
+
     fn check(&mut self, attempt: &mut Attempt, assumptions: &[Formula]) -> Result<Check, GaveUp> {
         if attempt.problem.assertions.is_empty() && attempt.problem.vars.is_empty() {
             return Ok(Check::Sat(Assignment::default()));
         }
-        if self.checks < 0 || self.session.is_late() {
+        if self.is_exhausted() {
             return Err(GaveUp::Budget);
         }
         let engine: &Engine = self.session.engine();
-        let result = attempt.translation.check(engine, &attempt.encoder.system, &attempt.problem, assumptions);
-        self.checks -= if result.is_ok() { 1 } else { COST_OF_GIVING_UP };
+        let before = engine.work();
+        let result =
+            attempt.translation.check(engine, &attempt.encoder.system, &attempt.problem, assumptions, self.limit);
+        self.spent += engine.work() - before;
         // An interrupted Z3 is not trusted.
         if self.session.is_late() { Err(GaveUp::Clock) } else { result }
     }

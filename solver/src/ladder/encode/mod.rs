@@ -27,6 +27,7 @@ pub struct Encoder {
     ranges: Ranges,
     values: FxHashMap<Term, Rc<Value>>,
     conditions: FxHashMap<Term, Formula>,
+    by_thread_alone: FxHashMap<Term, bool>,
 }
 
 impl Encoder {
@@ -68,8 +69,21 @@ impl Encoder {
         if !symbol.role.is_exact() || symbol.ty.is_float() {
             return Value::data(symbol.ty, ideal, range);
         }
-        let by_thread = matches!(symbol.role, Role::Builtin(Builtin::ThreadIdx, _));
+        let by_thread = self.is_by_thread_alone(terms, term);
         Value::tame(ideal, if by_thread { range } else { Range::point(range.nearest_zero()) })
+    }
+
+    /// Whether the term is computed from `threadIdx` and constants only.
+    fn is_by_thread_alone(&mut self, terms: &Terms, term: Term) -> bool {
+        if let Some(&known) = self.by_thread_alone.get(&term) {
+            return known;
+        }
+        let alone = match terms.kind(term) {
+            Kind::Apply(id, _) => matches!(terms.symbol(*id).role, Role::Builtin(Builtin::ThreadIdx, _)),
+            kind => kind.operands().iter().all(|&operand| self.is_by_thread_alone(terms, operand)),
+        };
+        self.by_thread_alone.insert(term, alone);
+        alone
     }
 
     /// The term as an unknown function of its operands.

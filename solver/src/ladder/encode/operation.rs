@@ -2,7 +2,7 @@
 
 use super::Encoder;
 use super::wrap::{Reach, Value};
-use crate::ladder::system::{Formula, Function, Poly, Range};
+use crate::ladder::system::{Formula, Function, Poly, Range, System};
 use jaminan::{Op, Type};
 use protocol::{Term, Terms};
 
@@ -14,7 +14,7 @@ const ORDINARY: i128 = 1 << 24;
 impl Encoder {
     pub(super) fn operation(&mut self, terms: &Terms, term: Term, op: Op, operands: &[Term]) -> Value {
         let (ty, from) = (terms.ty(term), terms.ty(operands[0]));
-        let value = match (op, operands) {
+        let mut value = match (op, operands) {
             (Op::Select, &[condition, then, otherwise]) => self.select(terms, condition, then, otherwise),
             (Op::Reinterpret, &[operand]) => {
                 let bits = self.observed(terms, operand);
@@ -37,6 +37,9 @@ impl Encoder {
                 .count_bits(terms, term, op, operands[0])
                 .unwrap_or_else(|| self.uninterpreted(terms, term, op, operands)),
         };
+        if self.is_by_thread_alone(terms, term) {
+            value.own = self.system.range(&value.ideal);
+        }
         if ty.is_float() { value } else { value.checked(ty) }
     }
 
@@ -153,9 +156,10 @@ impl Encoder {
         let right = if op == Op::Shr { self.bits(terms, y) } else { self.observe(ty, &b) };
         let (huge_a, huge_b) = (self.may_be_huge(ty, &a), op != Op::Shr && self.may_be_huge(ty, &b));
         let system = &mut self.system;
+        let divide = if ty.is_signed() { System::divide } else { System::divide_down };
         let (ideal, own, huge) = match op {
-            Op::Div => (system.divide(&left, &right).0, a.own.floor_div(b.own.low.max(1)), huge_a),
-            Op::Rem => (system.divide(&left, &right).1, a.own, huge_a && huge_b),
+            Op::Div => (divide(system, &left, &right).0, a.own.floor_div(b.own.low.max(1)), huge_a),
+            Op::Rem => (divide(system, &left, &right).1, a.own, huge_a && huge_b),
             Op::Shr => (system.shift_right(&left, &right), a.own.floor_div(1 << b.own.low.clamp(0, 64)), huge_a),
             Op::Min => (system.minimum(&left, &right), Range::point(0), huge_a && huge_b),
             Op::Max => (system.maximum(&left, &right), a.own.hull(b.own), huge_a || huge_b),

@@ -1,0 +1,5 @@
+//! The ladder on the index patterns of real kernels, each with its buggy twin, and on the rules for machine integers.
+
+mod dsl;
+mod integers;
+mod patterns;
