@@ -167,7 +167,9 @@ template <class Group, class Label> __device__ coalesced_group labeled_partition
 
 template <class Group> __device__ void sync(const Group &group) { group.sync(); }
 template <class Group> __device__ void synchronize(const Group &group) { group.sync(); }
-template <class Group> __device__ auto thread_rank(const Group &group) { return group.thread_rank(); }
-template <class Group> __device__ auto group_size(const Group &group) { return group.size(); }
+template <class Group> __device__ auto thread_rank(const Group &group) -> decltype(group.thread_rank()) {
+  return group.thread_rank();
+}
+template <class Group> __device__ auto group_size(const Group &group) -> decltype(group.size()) { return group.size(); }
 
 } // namespace cooperative_groups

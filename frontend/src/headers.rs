@@ -25,3 +25,47 @@ pub fn has(name: &str) -> bool {
 pub fn is_builtin(path: &str) -> bool {
     path.starts_with(ROOT)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Options;
+    use crate::clang::{self, Unit};
+
+    fn errors(source: &str, flags: &[&str]) -> Vec<String> {
+        clang::attach().unwrap();
+        let mut line = Options::default().command_line().unwrap();
+        line.extend(flags.iter().map(|flag| flag.to_string()));
+        let files: Vec<_> = files().chain([("test.cu".into(), source.as_bytes())]).collect();
+        Unit::parse("test.cu", &line, &files).unwrap().errors().into_iter().map(|error| error.message).collect()
+    }
+
+    fn public() -> impl Iterator<Item = &'static (&'static str, &'static [u8])> {
+        FILES.iter().filter(|(name, _)| !name.starts_with("faial/") && !name.starts_with("resource/"))
+    }
+
+    #[test]
+    fn each_header_parses_alone() {
+        let mut seen = std::collections::HashSet::new();
+        for (name, _) in public().filter(|(_, text)| seen.insert(text)) {
+            assert_eq!(errors(&format!("#include <{name}>"), &[]), [""; 0], "{name}");
+        }
+    }
+
+    #[test]
+    fn all_headers_parse_together_and_with_the_standard_library() {
+        let standard = "algorithm complex cstdio cstdlib cstring iostream random stdlib.h string.h unordered_map".split(' ');
+        let source: String =
+            public().map(|file| file.0).chain(standard).map(|name| format!("#include <{name}>\n")).collect();
+        for flags in [&[][..], &[FULL_PRELUDE], &[FULL_PRELUDE, "-std=c++20", "-DN=1", "-DT=2"]] {
+            assert_eq!(errors(&source, flags), [""; 0], "{flags:?}");
+        }
+        assert_eq!(errors("", &[FULL_PRELUDE, "-std=c++11"]), [""; 0]);
+    }
+
+    #[test]
+    fn the_stand_ins_replace_clangs_own_headers() {
+        let source = "#include <cfloat>\n#include <iostream>\nstatic_assert(INT_MAX < FLT_MAX, \"\");";
+        assert_eq!(errors(source, &[FULL_PRELUDE, "-nobuiltininc"]), [""; 0]);
+    }
+}

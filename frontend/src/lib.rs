@@ -13,6 +13,7 @@ mod instantiate;
 mod lexer;
 mod lower;
 mod options;
+mod ptx;
 mod survey;
 mod translate;
 

@@ -232,6 +232,16 @@ impl Expr {
         Expr { ty, kind: ExprKind::Op(op, operands) }
     }
 
+    /// The thread's place in its warp, a `u32`. Threads are dealt into warps by their linear index in the block.
+    pub fn lane() -> Expr {
+        let builtin = |which, axis| Expr { ty: Type::U32, kind: ExprKind::Builtin(which, axis) };
+        let binary = |op, left, right| Expr::op(Type::U32, op, vec![left, right]);
+        let rank = [Axis::Y, Axis::X].into_iter().fold(builtin(Builtin::ThreadIdx, Axis::Z), |outer, axis| {
+            binary(Op::Add, builtin(Builtin::ThreadIdx, axis), binary(Op::Mul, builtin(Builtin::BlockDim, axis), outer))
+        });
+        binary(Op::Rem, rank, Expr::int(Type::U32, WARP_SIZE.into()))
+    }
+
     /// Calls `visit` on this expression and on everything inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);

@@ -9,7 +9,6 @@
 #define __brkpt() ((void)0)
 
 #define __implies(premise, conclusion) (!(premise) || (conclusion))
-#define __ite(condition, then, otherwise) ((condition) ? (then) : (otherwise))
 #define __is_pow2(number) (((number) & ((number) - 1)) == 0)
 #define __mod_pow2(number, modulus) ((number) & ((modulus) - 1))
 #define __add_noovfl(left, right) ((unsigned long)(unsigned)(left) + (unsigned)(right) <= 0xffffffffUL)

@@ -10,7 +10,7 @@ using namespace ::std;
 
 enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread };
 
-template <class Left, class Right> __FAIAL_BOTH constexpr auto ceil_div(Left left, Right right) {
+template <class Left, class Right> __FAIAL_BOTH constexpr __faial_common<Left, Right> ceil_div(Left left, Right right) {
   return left / right + (left % right != 0);
 }
 template <class = void> struct maximum {

@@ -45,7 +45,9 @@
   __FAIAL_WEAK_BOTH Vector normalize(Vector a) { return a * rsqrtf(dot(a, a)); }                                       \
   __FAIAL_WEAK_BOTH Vector lerp(Vector a, Vector b, float share) { return a + share * (b - a); }
 
-template <class... Parts> __FAIAL_BOTH auto __faial_sum(Parts... parts) { return (... + parts); }
+template <class Part, class... Rest> __FAIAL_BOTH Part __faial_sum(Part first, Rest... rest) {
+  return (first + ... + rest);
+}
 
 #define __FAIAL_VECTOR_FAMILY(name, Part)                                                                              \
   __FAIAL_VECTOR_ARITHMETIC(name##2, Part, __FAIAL_EACH2)                                                              \

@@ -3,25 +3,8 @@
 use super::Lowered;
 use super::builder::{Builder, Place};
 use crate::clang::Cursor;
-use jaminan::{Expr, Gap, GapKind, Span, StmtKind, VarId};
-
-/// An `asm` statement with its operands evaluated.
-pub struct Assembly {
-    pub span: Span,
-    pub template: String,
-    /// Outputs first, as the template numbers them.
-    pub operands: Vec<Operand>,
-}
-
-#[expect(dead_code, reason = "no instruction is modelled yet")]
-pub struct Operand {
-    /// Such as `=r`, `+f` or `l`.
-    pub constraint: String,
-    /// The value going in: of an input, or of an output marked `+`.
-    pub input: Option<Expr>,
-    /// A temporary of the output's type. It must be assigned, and is stored to the output afterwards.
-    pub output: Option<VarId>,
-}
+use crate::ptx::{self, Operand};
+use jaminan::{Expr, Gap, GapKind, HavocCause, StmtKind};
 
 impl<'u> Builder<'_, 'u> {
     pub fn assembly(&mut self, statement: Cursor<'u>) -> Lowered<()> {
@@ -33,33 +16,38 @@ impl<'u> Builder<'_, 'u> {
         if constraints.len() != expressions.len() {
             return Err(Gap::new(GapKind::Assembly, span, "inline assembly whose operands are not understood"));
         }
+        if let Some(constraint) = constraints.iter().find(|constraint| constraint.contains('m')) {
+            return Err(Gap::new(GapKind::Assembly, span, format!("the constraint `{constraint}` of inline assembly")));
+        }
         let (mut operands, mut outputs) = (Vec::new(), Vec::<(Place, Expr)>::new());
         for (constraint, expression) in std::iter::zip(constraints, expressions) {
-            let (input, output) = if constraint.starts_with(['=', '+']) {
+            operands.push(if constraint.starts_with(['=', '+']) {
                 let (ty, place) = (self.scalar_type(expression, expression.ty())?, self.place(expression)?);
-                let (input, output) = (constraint.starts_with('+').then(|| self.load(&place, ty)), self.temporary(ty));
-                outputs.push((place, Expr::var(ty, output)));
-                (input, Some(output))
+                let to = self.temporary(ty);
+                let start = match constraint.starts_with('+') {
+                    true => StmtKind::Assign { to, value: self.load(&place, ty) },
+                    false => StmtKind::Havoc { to, cause: HavocCause::Uninitialized },
+                };
+                self.emit(span, start);
+                outputs.push((place, Expr::var(ty, to)));
+                Operand::Output(to, ty)
             } else {
-                (Some(self.value(expression)?), None)
-            };
-            operands.push(Operand { constraint, input, output });
+                let value = self.value(expression)?;
+                Operand::Input(self.pinned(span, value))
+            });
         }
-        self.instructions(Assembly { span, template, operands });
+        match ptx::translate(&template, &operands, span, &mut |ty| self.temporary(ty)) {
+            Ok(body) => body.into_iter().for_each(|stmt| self.emit(span, stmt.kind)),
+            Err(cause) => {
+                self.emit(span, StmtKind::Gap(Gap::new(GapKind::Assembly, span, cause)));
+                for (_, value) in &mut outputs {
+                    *value = self.havoc(span, value.ty, "an output of inline assembly");
+                }
+            }
+        }
         for (place, value) in outputs {
             self.store(&place, value);
         }
         Ok(())
-    }
-
-    /// Emits what the instructions do.
-    fn instructions(&mut self, assembly: Assembly) {
-        let Assembly { span, template, operands } = assembly;
-        let first = template.split_whitespace().find(|word| word.contains(char::is_alphabetic)).unwrap_or_default();
-        self.emit(span, StmtKind::Gap(Gap::new(GapKind::Assembly, span, format!("inline assembly `{first}`"))));
-        for to in operands.iter().filter_map(|operand| operand.output) {
-            let cause = jaminan::HavocCause::Opaque("an output of inline assembly".into());
-            self.emit(span, StmtKind::Havoc { to, cause });
-        }
     }
 }

@@ -37,7 +37,8 @@ impl Translator<'_> {
             return Ok(Some(Expr::op(ty, op, operands)));
         }
         Ok(Some(match (opcode, &modifiers[..]) {
-            ("mov", []) | ("cvta", ["to", "global" | "shared" | "shared::cta"] | ["global" | "shared" | "shared::cta"]) => {
+            ("mov", [])
+            | ("cvta", ["to", "global" | "shared" | "shared::cta"] | ["global" | "shared" | "shared::cta"]) => {
                 at(1, ty)?
             }
             ("shl", []) => binary(Op::Shl, at(1, ty)?, at(2, Type::U32)?),

@@ -1,6 +1,6 @@
 //! Instructions that access memory.
 
-use super::registers::{lane, offset};
+use super::registers::offset;
 use super::sync::scope_named;
 use super::syntax::{Argument, Instruction, scalar_type, storage_type};
 use super::{Translated, Translator, binary, convert, select, word};
@@ -76,7 +76,8 @@ impl Translator<'_> {
     /// `atom`, and `red`, which lacks its first argument.
     pub(super) fn atomic(&mut self, instruction: &Instruction) -> Translated {
         let access = Access::of(instruction)?;
-        let op = instruction.modifiers.iter().find_map(|name| atomic_op(name)).ok_or_else(|| instruction.unmodelled())?;
+        let op =
+            instruction.modifiers.iter().find_map(|name| atomic_op(name)).ok_or_else(|| instruction.unmodelled())?;
         let computable = instruction.modifiers.iter().any(|name| scalar_type(name).is_some());
         let first = usize::from(instruction.opcode == "atom");
         let base = self.address(instruction.argument(first)?)?;
@@ -119,7 +120,8 @@ impl Translator<'_> {
         let loads = instruction.opcode == "ldmatrix";
         let registers = instruction.argument(usize::from(!loads))?;
         let row = self.address(instruction.argument(usize::from(loads))?)?;
-        self.when(binary(Op::Lt, lane(), word(8 * registers.members().len() as u32)), |this| {
+        let lane = self.lane();
+        self.when(binary(Op::Lt, lane, word(8 * registers.members().len() as u32)), |this| {
             for address in [row.clone(), offset(row, word(8))] {
                 if loads {
                     this.define(Type::U64, |to| StmtKind::Load { to, address, volatile: false });

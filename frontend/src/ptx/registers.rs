@@ -30,7 +30,7 @@ impl Translator<'_> {
             Argument::Name(name) => match self.declared(name) {
                 Some((var, ty)) => Ok(Expr::var(ty, var)),
                 None if UNPREDICTABLE.split(' ').any(|known| known == name) => Ok(self.unknown(Type::U64, name)),
-                None => special(name).ok_or_else(|| format!("the name `{name}` in PTX")),
+                None => self.special(name).ok_or_else(|| format!("the name `{name}` in PTX")),
             },
             &Argument::Integer(number) => Ok(Expr::int(Type::I64, number.into())),
             &Argument::Float(ty, bits) => Ok(Expr { ty, kind: ExprKind::Const(bits) }),
@@ -93,6 +93,30 @@ impl Translator<'_> {
         register.map(Some).ok_or_else(|| "PTX that writes to neither an output nor a register of its own".into())
     }
 
+    /// Alone in its statement, where it does not count as a mention of every axis of the block.
+    pub(super) fn lane(&mut self) -> Expr {
+        self.keep(Expr::lane())
+    }
+
+    fn special(&mut self, name: &str) -> Option<Expr> {
+        let mut shifted = |bits| binary(Op::Shl, word(bits), self.lane());
+        Some(match name {
+            "WARP_SZ" => word(WARP_SIZE),
+            "%lanemask_eq" => shifted(1),
+            "%lanemask_ge" => shifted(u32::MAX),
+            "%lanemask_gt" => shifted(u32::MAX - 1),
+            "%lanemask_lt" => not(shifted(u32::MAX)),
+            "%lanemask_le" => not(shifted(u32::MAX - 1)),
+            "%laneid" => self.lane(),
+            _ => {
+                let (register, axis) = name.split_once('.')?;
+                let which = ["%tid", "%ctaid", "%ntid", "%nctaid"].iter().position(|&known| known == register)?;
+                let axis = Axis::ALL.into_iter().find(|known| known.name() == axis)?;
+                Expr { ty: Type::U32, kind: ExprKind::Builtin(Builtin::ALL[which], axis) }
+            }
+        })
+    }
+
     fn declared(&self, name: &str) -> Option<(VarId, Type)> {
         self.scopes.iter().rev().find_map(|scope| scope.get(name).copied())
     }
@@ -100,35 +124,6 @@ impl Translator<'_> {
 
 pub(super) fn offset(base: Expr, bytes: Expr) -> Expr {
     Expr { ty: Type::Ptr, kind: ExprKind::Offset { base: Box::new(base), index: Box::new(bytes), stride: 1 } }
-}
-
-pub(super) fn lane() -> Expr {
-    let row = |axis, outer| {
-        binary(Op::Add, builtin(Builtin::ThreadIdx, axis), binary(Op::Mul, builtin(Builtin::BlockDim, axis), outer))
-    };
-    binary(Op::Rem, row(Axis::X, row(Axis::Y, builtin(Builtin::ThreadIdx, Axis::Z))), word(WARP_SIZE))
-}
-
-fn builtin(which: Builtin, axis: Axis) -> Expr {
-    Expr { ty: Type::U32, kind: ExprKind::Builtin(which, axis) }
-}
-
-fn special(name: &str) -> Option<Expr> {
-    let shifted = |bits| binary(Op::Shl, word(bits), lane());
-    Some(match name {
-        "WARP_SZ" => word(WARP_SIZE),
-        "%laneid" => lane(),
-        "%lanemask_eq" => shifted(1),
-        "%lanemask_ge" => shifted(u32::MAX),
-        "%lanemask_gt" => shifted(u32::MAX - 1),
-        "%lanemask_lt" => not(shifted(u32::MAX)),
-        "%lanemask_le" => not(shifted(u32::MAX - 1)),
-        _ => {
-            let (register, axis) = name.split_once('.')?;
-            let which = ["%tid", "%ctaid", "%ntid", "%nctaid"].iter().position(|&known| known == register)?;
-            builtin(Builtin::ALL[which], Axis::ALL.into_iter().find(|known| known.name() == axis)?)
-        }
-    })
 }
 
 fn unsigned(ty: Type) -> Type {

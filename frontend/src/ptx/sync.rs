@@ -1,6 +1,5 @@
 //! Barriers, fences, exchanges in a warp, and the end of a thread.
 
-use super::registers::lane;
 use super::syntax::Instruction;
 use super::{Translated, Translator, binary, convert, not, select, word};
 use jaminan::{AssumeKind, ExchangeKind, Expr, Op, Scope, StmtKind, Type};
@@ -38,6 +37,8 @@ impl Translator<'_> {
         let mask = self.member_mask(instruction, 4)?;
         let mut at = |index| self.read(instruction.argument(index)?, Type::U32);
         let (value, operand, bounds) = (at(1)?, at(2)?, at(3)?);
+        let own = self.lane();
+        let lane = || own.clone();
         let five_bits = |bits| binary(Op::And, bits, word(31));
         let operand = five_bits(operand);
         let segment = five_bits(binary(Op::Shr, bounds.clone(), word(8)));

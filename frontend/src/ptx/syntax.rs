@@ -10,7 +10,10 @@ const MAX_REGISTERS: u64 = 256;
 pub enum Item {
     Open,
     Close,
-    Register { name: String, ty: Type },
+    Register {
+        name: String,
+        ty: Type,
+    },
     /// With the predicate that guards it, if any.
     Instruction(Option<Argument>, Instruction),
 }

@@ -23,8 +23,11 @@ fn block_reductions_reach_the_first_thread() {
 fn block_scans() {
     for (threads, algorithm) in [(96, "RAKING"), (70, "RAKING"), (32, "RAKING"), (96, "WARP_SCANS")] {
         let declare = collective(&format!("BlockScan<int, {threads}, cub::BLOCK_SCAN_{algorithm}>"));
-        let check = |code: &str, value: &dyn Fn(i64) -> i64| check_threads(CUB, threads, &format!("{declare} {code}"), value);
-        check("int r, all; C(temp).InclusiveSum(t, r, all); out[t] = r - all;", &|t| -(t + 1..threads.into()).sum::<i64>());
+        let check =
+            |code: &str, value: &dyn Fn(i64) -> i64| check_threads(CUB, threads, &format!("{declare} {code}"), value);
+        check("int r, all; C(temp).InclusiveSum(t, r, all); out[t] = r - all;", &|t| {
+            -(t + 1..threads.into()).sum::<i64>()
+        });
         check("int v[2] = {1, 2}; C(temp).ExclusiveSum(v, v); out[t] = v[1];", &|t| 3 * t + 1);
         check("auto seed = [](int) { return 7; }; int r; C(temp).ExclusiveSum(1, r, seed); out[t] = r;", &|t| t + 7);
     }

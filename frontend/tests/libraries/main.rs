@@ -16,7 +16,8 @@ fn program(source: &str) -> Program {
 /// The details of the gaps anywhere in the source's code.
 fn gaps(source: &str) -> Vec<String> {
     let program = program(source);
-    let mut details: Vec<_> = program.kernels.iter().filter_map(|k| k.body.clone().err()).map(|gap| gap.detail).collect();
+    let mut details: Vec<_> =
+        program.kernels.iter().filter_map(|k| k.body.clone().err()).map(|gap| gap.detail).collect();
     for function in &program.functions {
         Stmt::walk(&function.body, &mut |stmt| {
             if let StmtKind::Gap(gap) = &stmt.kind {
@@ -53,7 +54,8 @@ fn check_threads(preamble: &str, threads: u32, body: &str, expected: impl Fn(i64
 /// Checks the value of each expression, converted to `double`.
 #[track_caller]
 fn check_values<T: Copy + Into<f64>>(preamble: &str, cases: &[(&str, T)]) {
-    let body: String = cases.iter().enumerate().map(|(i, (code, _))| format!("out[{i}] = (double)({code});\n")).collect();
+    let body: String =
+        cases.iter().enumerate().map(|(i, (code, _))| format!("out[{i}] = (double)({code});\n")).collect();
     let values = run(preamble, 1, &body).array::<f64>("out", cases.len());
     let wrong: Vec<_> = cases.iter().zip(values).filter(|(case, value)| case.1.into() != *value).collect();
     assert!(wrong.is_empty(), "{:?}", wrong.iter().map(|(case, value)| (case.0, value)).collect::<Vec<_>>());

@@ -2,7 +2,8 @@ use crate::{check_needs, check_threads, check_values, run};
 
 #[test]
 fn atomics_compute_and_do_not_race() {
-    let body = "__shared__ int sum, top; __shared__ unsigned wrapped; if (t == 0) sum = top = wrapped = 0; __syncthreads();
+    let body =
+        "__shared__ int sum, top; __shared__ unsigned wrapped; if (t == 0) sum = top = wrapped = 0; __syncthreads();
                 atomicAdd_block(&sum, 2); atomicMax(&top, t); atomicInc(&wrapped, 9); __syncthreads();
                 out[t] = sum * 1000 + top * 10 + wrapped;";
     check_threads("", 32, body, |_| 64312);
@@ -48,7 +49,8 @@ fn a_copy_is_in_flight_until_it_is_waited_for() {
 
 #[test]
 fn a_surface_is_written_at_its_coordinates() {
-    let races = |place: &str| run("surface<void, 3> image;", 4, &format!("surf3Dwrite(t, image, {place});")).races.len();
+    let races =
+        |place: &str| run("surface<void, 3> image;", 4, &format!("surf3Dwrite(t, image, {place});")).races.len();
     assert_eq!(["4 * t, 0, 0", "0, t, 0", "0, 0, t", "0, t / 2, 0"].map(races), [0, 0, 0, 1]);
 }
 
@@ -85,7 +87,8 @@ fn a_warp_stores_every_element_of_its_accumulator_once() {
 
 #[test]
 fn an_accessor_indexes_by_its_strides() {
-    let body = "at::PackedTensorAccessor32<double, 2, at::RestrictPtrTraits> a{out, {2, 4}, {1, 2}}; a[t / 4][t % 4] = t;";
+    let body =
+        "at::PackedTensorAccessor32<double, 2, at::RestrictPtrTraits> a{out, {2, 4}, {1, 2}}; a[t / 4][t % 4] = t;";
     check_threads("#include <ATen/ATen.h>", 8, body, |place| place % 2 * 4 + place / 2);
 }
 

@@ -30,7 +30,9 @@ fn lanes_shuffles_and_votes() {
     check("shfl.sync.bfly.b32 %0, %0, 3, 31, 0xffffffff;", |t| t ^ 3);
     check("shfl.sync.idx.b32 %0, %0, 2, 0x181f, -1;", |t| t / 8 * 8 + 2);
     check("shfl.sync.down.b32 %0, %0, 4, 31, -1;", |t| if t % 32 < 28 { t + 4 } else { t });
-    check("{ .reg .pred p; shfl.sync.up.b32 %0|p, %0, 1, 0, -1; @!p mov.u32 %0, 99; }", |t| if t % 32 == 0 { 99 } else { t - 1 });
+    check("{ .reg .pred p; shfl.sync.up.b32 %0|p, %0, 1, 0, -1; @!p mov.u32 %0, 99; }", |t| {
+        if t % 32 == 0 { 99 } else { t - 1 }
+    });
     check("{ .reg .pred p; setp.lt.u32 p, %0, 34; vote.sync.ballot.b32 %0, !p, -1; }", |t| t / 32 * 0xffff_fffc);
 }
 

@@ -28,8 +28,11 @@ fn votes_and_reductions() {
 
 #[test]
 fn tiles_are_segments_of_a_warp() {
-    let check = |call: &str, value: fn(i64) -> i64| check_threads(GROUPS, 64, &format!("{TILE} out[t] = {call};"), value);
-    check("tile.thread_rank() + 100 * tile.meta_group_rank() + 1000 * tile.meta_group_size()", |t| 8000 + t / 8 * 100 + t % 8);
+    let check =
+        |call: &str, value: fn(i64) -> i64| check_threads(GROUPS, 64, &format!("{TILE} out[t] = {call};"), value);
+    check("tile.thread_rank() + 100 * tile.meta_group_rank() + 1000 * tile.meta_group_size()", |t| {
+        8000 + t / 8 * 100 + t % 8
+    });
     check("tile.shfl(make_int2(0, t), 2).y", |t| t / 8 * 8 + 2);
     check("tile.ballot(t % 8 == 1)", |_| 2);
     check("cg::reduce(tile, t, cg::plus<int>())", |t| t / 8 * 64 + 28);
@@ -43,5 +46,11 @@ fn a_groups_barrier_covers_only_that_group() {
     let fill = format!("{TILE} __shared__ int s[64]; s[t] = t;");
     check_needs(GROUPS, 64, &fill, "tile.sync();", "out[t] = s[t ^ 7];");
     check_needs(GROUPS, 64, &fill, "cg::thread_group any = tile; any.sync();", "out[t] = s[t ^ 7];");
-    check_needs(GROUPS, 64, &format!("{fill} tile.sync();"), "cg::sync(cg::this_thread_block());", "out[t] = s[t ^ 8];");
+    check_needs(
+        GROUPS,
+        64,
+        &format!("{fill} tile.sync();"),
+        "cg::sync(cg::this_thread_block());",
+        "out[t] = s[t ^ 8];",
+    );
 }

@@ -35,7 +35,7 @@ impl Axes {
             let function = program.function(id);
             Stmt::walk(&function.body, &mut |stmt| {
                 for operand in stmt.operands() {
-                    axes.note_operand(stmt, operand, function.builtin);
+                    axes.note_operand(stmt, operand, function.builtin || *operand == Expr::lane());
                     operand.walk(&mut |expr| match expr.kind {
                         ExprKind::FunctionAddress(callee) if seen.insert(callee) => waiting.push(callee),
                         _ => {}
