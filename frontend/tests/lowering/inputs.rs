@@ -1,0 +1,65 @@
+//! Files, encodings, options, and what is wrong with them.
+
+use frontend::{Error, Options};
+use std::fs;
+
+const KERNEL: &str = "__global__ void k(int *a) { *a = 1; }";
+
+#[test]
+fn byte_order_marks_crlf_and_latin_1() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("old.cu");
+    fs::write(&path, b"\xef\xbb\xbf// Andr\xe9\r\n#define ONE \\\r\n 1\r\n__global__ void k(char *a) { *a = \"\xe9\"[0] + ONE; }\r\n").unwrap();
+    let program = frontend::parse(&path, &Options::default()).unwrap();
+    assert_eq!((program.kernels[0].span.line, crate::gaps(&program)), (4, vec![]));
+}
+
+#[test]
+fn options_reach_the_preprocessor_and_headers_hold_kernels() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("kernel.cuh"), "__global__ void k(int *a) { *a = A + B + __CUDA_ARCH__; }").unwrap();
+    fs::write(folder.path().join("first.h"), "#define B 20").unwrap();
+    let options = Options {
+        defines: vec!["A=3".into()],
+        include_dirs: vec![folder.path().into()],
+        includes: vec!["first.h".into()],
+        std: Some("c++14".into()),
+        arch: Some("sm_120a".into()),
+        instantiate: Vec::new(),
+    };
+    let program = frontend::parse_source("main.cu", "#include <kernel.cuh>", &options).unwrap();
+    assert!(program.to_string().contains("store a, 1223"), "{program}");
+    assert_eq!(program.files[0], "main.cu");
+    assert!(program.files[program.kernels[0].span.file.0 as usize].ends_with("kernel.cuh"));
+}
+
+#[test]
+fn bad_files_and_options_are_errors() {
+    let folder = tempfile::tempdir().unwrap();
+    for path in [folder.path(), &folder.path().join("absent.cu")] {
+        assert!(matches!(frontend::parse(path, &Options::default()), Err(Error::Unreadable { .. })));
+    }
+    assert!(matches!(frontend::parse_source("a.cu", "\x7fELF\0", &Options::default()), Err(Error::Binary { .. })));
+    let wrong = [
+        Options { std: Some("c99".into()), ..Options::default() },
+        Options { arch: Some("volta".into()), ..Options::default() },
+        Options { defines: vec!["1=2".into()], ..Options::default() },
+        Options { defines: vec!["F(=2".into()], ..Options::default() },
+        Options { includes: vec!["absent.h".into()], ..Options::default() },
+    ];
+    for options in wrong {
+        assert!(
+            matches!(frontend::parse_source("a.cu", KERNEL, &options), Err(Error::BadOption { .. })),
+            "{options:?}"
+        );
+    }
+}
+
+#[test]
+fn many_threads_parse_at_once() {
+    let threads: Vec<_> = (0..4).map(|_| std::thread::spawn(|| crate::lower(KERNEL).to_string())).collect();
+    for thread in threads {
+        assert!(thread.join().unwrap().contains("store a, 1"));
+    }
+    assert!(frontend::library().unwrap().version.contains("clang version"));
+}
