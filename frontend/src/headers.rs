@@ -4,13 +4,43 @@ const ROOT: &str = "/faial-rs/include";
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
-/// Makes the prelude declare all that CUDA code may use with no include, at the price of the C library's headers.
-pub const FULL_PRELUDE: &str = "-D__FAIAL_FULL_PRELUDE";
+/// Follows the prelude, and is written for each parse: see [`Prelude::withdrawn`].
+const EPILOGUE: &str = "/faial-rs/include/faial/epilogue.h";
+
+/// What is declared before the file's first line.
+#[derive(Clone)]
+pub struct Prelude {
+    /// All that CUDA code may use with no include, at the price of the C library's headers.
+    pub full: bool,
+    /// Names that the file defines in its own way. A macro renames them for as long as the prelude lasts.
+    pub withdrawn: Vec<String>,
+}
+
+impl Prelude {
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        let renames = self.withdrawn.iter().map(|name| format!("-D{name}=__faial_withdrawn_{name}"));
+        renames.chain(self.full.then(|| "-D__FAIAL_FULL_PRELUDE".into()))
+    }
+
+    /// Its path and text.
+    pub fn epilogue(&self) -> (String, String) {
+        (EPILOGUE.into(), self.withdrawn.iter().map(|name| format!("#undef {name}\n")).collect())
+    }
+}
 
 /// The stand-ins for clang's own headers come last, so they are found only where those are not installed.
-pub fn flags() -> [String; 6] {
-    ["-isystem", ROOT, "-idirafter", &format!("{ROOT}/resource"), "-include", &format!("{ROOT}/faial/prelude.h")]
-        .map(String::from)
+pub fn flags() -> [String; 8] {
+    [
+        "-isystem",
+        ROOT,
+        "-idirafter",
+        &format!("{ROOT}/resource"),
+        "-include",
+        &format!("{ROOT}/faial/prelude.h"),
+        "-include",
+        EPILOGUE,
+    ]
+    .map(String::from)
 }
 
 pub fn files<'t>() -> impl Iterator<Item = (String, &'t [u8])> {

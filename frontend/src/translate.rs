@@ -1,6 +1,7 @@
 //! From source text to a program: the parses that it takes, and the choice between them.
 
 use crate::clang::{self, Unit};
+use crate::headers::Prelude;
 use crate::instantiate::{self, Probes};
 use crate::lower::Lowerer;
 use crate::survey::{self, Outline};
@@ -20,6 +21,8 @@ struct Source<'a> {
 struct Attempt {
     program: Program,
     errors: usize,
+    /// Names whose declarations in the file clash with the prelude's.
+    clashes: Vec<String>,
 }
 
 pub fn translate(name: &str, text: &[u8], options: &Options) -> Result<Program, Error> {
@@ -41,6 +44,10 @@ impl Attempt {
         gaps.filter(|gap| gap.kind != GapKind::Uninstantiated).count()
     }
 
+    fn or_better(self, other: Result<Attempt, Error>) -> Attempt {
+        other.ok().filter(|other| other.merit() > self.merit()).unwrap_or(self)
+    }
+
     /// The greater, the better.
     fn merit(&self) -> (usize, isize, isize) {
         let intact = self.program.kernels.iter().filter(|kernel| kernel.body.is_ok()).count();
@@ -57,10 +64,7 @@ impl Source<'_> {
         let first = self.attempt(full);
         let best = match first {
             Ok(first) if first.errors == 0 || (full && first.broken() == 0) => first,
-            Ok(first) => match self.attempt(!full) {
-                Ok(second) if second.merit() > first.merit() => second,
-                _ => first,
-            },
+            Ok(first) => first.or_better(self.attempt(!full)),
             Err(error @ Error::Instantiate { .. }) => self.attempt(!full).map_err(|_| error)?,
             Err(error) => return Err(error),
         };
@@ -75,7 +79,16 @@ impl Source<'_> {
     }
 
     fn attempt(&self, full: bool) -> Result<Attempt, Error> {
-        let unit = self.parse(self.text, full)?;
+        let first = self.attempt_with(&Prelude { full, withdrawn: Vec::new() })?;
+        if first.clashes.is_empty() {
+            return Ok(first);
+        }
+        let second = self.attempt_with(&Prelude { full, withdrawn: first.clashes.clone() });
+        Ok(first.or_better(second))
+    }
+
+    fn attempt_with(&self, prelude: &Prelude) -> Result<Attempt, Error> {
+        let unit = self.parse(self.text, prelude)?;
         let outline = Outline::new(&unit, self.name);
         if let Some(error) = outline.command_line_error() {
             return Err(Error::BadOption { option: self.options.defines.join(" "), cause: error.into() });
@@ -84,7 +97,7 @@ impl Source<'_> {
         if probes.is_empty() {
             return Ok(self.lower(&outline, u32::MAX));
         }
-        let probed = self.parse(&[self.text, probes.text().as_bytes()].concat(), full)?;
+        let probed = self.parse(&[self.text, probes.text().as_bytes()].concat(), prelude)?;
         let probed = Outline::new(&probed, self.name);
         probes.check(&outline, &probed)?;
         Ok(self.lower(&probed, self.text.len() as u32))
@@ -95,15 +108,17 @@ impl Source<'_> {
         let mut lowerer = Lowerer::new(outline.unit, self.name);
         let kernels = survey::kernels(outline, &mut lowerer, end);
         let program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
-        Attempt { program, errors: outline.errors.len() }
+        Attempt { program, errors: outline.errors.len(), clashes: outline.clashes() }
     }
 
-    fn parse(&self, text: &[u8], full: bool) -> Result<Unit, Error> {
+    fn parse(&self, text: &[u8], prelude: &Prelude) -> Result<Unit, Error> {
         // The driver would take a name that starts with a dash for an option.
         let name = if self.name.starts_with(['-', '@']) { format!("./{}", self.name) } else { self.name.into() };
-        let files: Vec<_> = headers::files().chain([(name.clone(), text)]).collect();
+        let epilogue = prelude.epilogue();
+        let files: Vec<_> =
+            headers::files().chain([(epilogue.0, epilogue.1.as_bytes()), (name.clone(), text)]).collect();
         let mut command_line = self.command_line.clone();
-        command_line.extend(full.then(|| headers::FULL_PRELUDE.into()));
+        command_line.extend(prelude.flags());
         Unit::parse(&name, &command_line, &files).map_err(|code| {
             self.failed(if code == clang_sys::CXError_Crashed { "it crashed".into() } else { format!("error {code}") })
         })

@@ -229,6 +229,11 @@ impl<'u> Cursor<'u> {
         is_function_like_macro clang_Cursor_isMacroFunctionLike;
     }
 
+    /// A variable or an instance of a variable template, but no parameter.
+    pub fn is_variable(self) -> bool {
+        self.kind() == CXCursor_VarDecl || (self.kind() == CXCursor_UnexposedDecl && self.has_static_storage())
+    }
+
     pub fn has_static_storage(self) -> bool {
         unsafe { clang_Cursor_hasVarDeclGlobalStorage(self.raw) == 1 }
     }

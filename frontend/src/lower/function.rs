@@ -100,6 +100,12 @@ impl<'u> Builder<'_, 'u> {
                 self.initialize(&place, ty, operand).map(|()| None)
             }
             None if ty.is_void() => self.discard(operand).map(|()| None),
+            // libclang gives this cast no type, but here it has the function's.
+            None if operand.kind() == CXCursor_BuiltinBitCastExpr => {
+                let source = operand.last_operand().ok_or_else(|| self.unknown(operand))?;
+                let (ty, source) = (self.scalar_type(operand, ty)?, self.place(source)?);
+                Ok(Some(self.load(&source, ty)))
+            }
             None => self.passed(operand, ty).map(Some),
         }
     }

@@ -40,7 +40,9 @@ impl<'u> Builder<'_, 'u> {
         }
         let plain = name.strip_prefix("__builtin_").unwrap_or(&name);
         let is_compilers = plain != name || name.starts_with("__nvvm_");
-        if !is_compilers && !function.canonical().is_in_system_header() && !matches!(plain, "__syncthreads" | "printf")
+        if !is_compilers
+            && !function.canonical().is_in_system_header()
+            && !matches!(plain, "__syncthreads" | "__assert_fail" | "printf")
         {
             return Ok(None);
         }

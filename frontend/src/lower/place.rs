@@ -147,7 +147,7 @@ impl<'u> Builder<'_, 'u> {
             }
             return Ok(copy);
         }
-        let is_variable = named.kind() == CXCursor_VarDecl;
+        let is_variable = named.is_variable();
         // A lambda may use a constant of the function around it without capturing it.
         let is_outer_constant = named.ty().is_const() && named.parent() != Some(self.owner);
         if is_variable && (global::is_global(named) || is_outer_constant) {

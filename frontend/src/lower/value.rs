@@ -10,6 +10,9 @@ use jaminan::{Axis, Builtin, Expr, ExprKind, Type};
 impl<'u> Builder<'_, 'u> {
     /// Reads an lvalue. What cannot be lowered is a gap and then an unknown value, so only a type can make it fail.
     pub fn value(&mut self, expression: Cursor<'u>) -> Lowered<Expr> {
+        if expression.kind() == CXCursor_BuiltinBitCastExpr {
+            return Err(self.unsupported(expression, "`__builtin_bit_cast` outside a `return`"));
+        }
         let ty = self.scalar_type(expression, expression.ty())?;
         match self.deeper(expression, |this| this.try_value(expression, ty)) {
             Ok(value) => Ok(fold::convert(value, ty)),
@@ -56,11 +59,6 @@ impl<'u> Builder<'_, 'u> {
                 Some(only) => self.value_as(only, ty),
                 None => Ok(fold::zero(ty)),
             },
-            CXCursor_BuiltinBitCastExpr => {
-                let operand = expression.last_operand().ok_or_else(|| self.unknown(expression))?;
-                let place = self.place(operand)?;
-                Ok(self.load(&place, ty))
-            }
             CXCursor_UnexposedExpr => self.unexposed_value(expression, ty),
             _ if expression.is_explicit_cast() => self.cast_value(expression, ty),
             _ => Err(self.unknown(expression)),
@@ -193,7 +191,7 @@ fn names_constant(expression: Cursor) -> bool {
     match expression.kind() {
         CXCursor_IntegerLiteral => true,
         CXCursor_DeclRefExpr => expression.referenced().is_none_or(|named| {
-            named.kind() == CXCursor_EnumConstantDecl || (named.kind() == CXCursor_VarDecl && named.ty().is_const())
+            named.kind() == CXCursor_EnumConstantDecl || (named.is_variable() && named.ty().is_const())
         }),
         CXCursor_MemberRefExpr | CXCursor_ArraySubscriptExpr => expression.operands().into_iter().all(names_constant),
         _ => false,

@@ -26,12 +26,12 @@ fn member(named: Cursor) -> Option<Cursor> {
     match named.kind() {
         CXCursor_FieldDecl | CXCursor_EnumConstantDecl => member(named.parent()?),
         CXCursor_VarDecl if is_local() => None,
-        _ if named.is_function() || named.is_class() => Some(named.definition().unwrap_or(named)),
-        CXCursor_VarDecl
-        | CXCursor_EnumDecl
-        | CXCursor_TypedefDecl
-        | CXCursor_TypeAliasDecl
-        | CXCursor_TypeAliasTemplateDecl => Some(named.definition().unwrap_or(named)),
+        _ if named.is_function() || named.is_class() || named.is_variable() => {
+            Some(named.definition().unwrap_or(named))
+        }
+        CXCursor_EnumDecl | CXCursor_TypedefDecl | CXCursor_TypeAliasDecl | CXCursor_TypeAliasTemplateDecl => {
+            Some(named.definition().unwrap_or(named))
+        }
         _ => None,
     }
 }
@@ -92,7 +92,7 @@ impl<'o, 'u> Inspector<'o, 'u> {
         }
         // A member may lean on the rest of its class, and a variable on its type.
         needs.extend(declaration.parent().filter(|scope| scope.is_class()));
-        needs.extend((declaration.kind() == CXCursor_VarDecl).then(|| class_behind(declaration.ty())).flatten());
+        needs.extend(declaration.is_variable().then(|| class_behind(declaration.ty())).flatten());
         let damage = self.damage_in_text(declaration).or_else(|| {
             invalid.map(|invalid| Damage {
                 position: invalid.position(),

@@ -5,7 +5,7 @@ use crate::clang::{Cursor, Diagnostic, Extent, File, Position, Unit};
 use crate::lexer::{self, Token, TokenKind};
 use crate::lower::Lowerer;
 use clang_sys::*;
-use jaminan::{Gap, GapKind, Span};
+use jaminan::{Builtin, Gap, GapKind, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 
@@ -50,9 +50,21 @@ fn missing_header(error: &Diagnostic) -> Option<String> {
     error.message.ends_with("not found").then(|| name.into())
 }
 
+/// nvcc allows a local `__device__ __shared__`. Clang complains, drops the first word, and so means the same.
+fn is_redundant_qualifier(error: &Diagnostic, files: &[UserFile]) -> bool {
+    let Some(at) = error.position.filter(|_| error.message.ends_with("not allowed on non-static local variables")) else {
+        return false;
+    };
+    let mut pairs = files.iter().filter(|user| user.file == at.file).flat_map(|user| user.tokens.windows(2));
+    pairs.any(|pair| {
+        let words = [pair[0].text, pair[1].text];
+        pair.iter().any(|token| token.offset == at.offset) && words.contains(&"__device__") && words.contains(&"__shared__")
+    })
+}
+
 impl<'u> Outline<'u> {
     pub fn new(unit: &'u Unit, main: &str) -> Outline<'u> {
-        let (missing, errors): (Vec<_>, Vec<_>) =
+        let (missing, mut errors): (Vec<_>, Vec<_>) =
             unit.errors().into_iter().partition(|error| error.message.contains("' file not found"));
         let mut missing_headers: Vec<String> = missing.iter().filter_map(missing_header).collect();
         let mut seen = FxHashSet::default();
@@ -60,7 +72,8 @@ impl<'u> Outline<'u> {
         let files: Vec<UserFile> = (unit.files().into_iter().filter(|&file| !unit.is_system(file)))
             .map(|file| UserFile { file, tokens: lexer::tokens(unit.text(file)), skipped: unit.skipped(file) })
             .collect();
-        let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
+        errors.retain(|error| !is_redundant_qualifier(error, &files));
+let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
         unit.root().walk(|cursor| {
             macro_cursors.extend((cursor.kind() == CXCursor_MacroDefinition).then_some(cursor));
             let is_scope = matches!(cursor.kind(), CXCursor_Namespace | CXCursor_LinkageSpec);
@@ -93,6 +106,24 @@ impl<'u> Outline<'u> {
             let words = self.mentions(&self.tokens(item.extent));
             names.iter().any(|name| words.contains(&**name))
         })
+    }
+
+    /// Names that the user declares with an error at the name itself, and that the system declares too. Those that
+    /// have a meaning to the frontend are left out: a file cannot replace them.
+    pub fn clashes(&self) -> Vec<String> {
+        let is_wrong = |item: &&Item<'u>| {
+            item.is_users && self.errors.iter().any(|error| error.position == item.cursor.position())
+        };
+        let mut names: Vec<String> = self.items.iter().filter(is_wrong).map(|item| item.cursor.name()).collect();
+        names.sort();
+        names.dedup();
+        names.retain(|name| {
+            let is_reserved = name.starts_with("__") || Builtin::ALL.iter().any(|builtin| builtin.name() == name);
+            lexer::is_identifier(name)
+                && !is_reserved
+                && self.items.iter().any(|item| !item.is_users && item.cursor.name() == *name)
+        });
+        names
     }
 
     pub fn command_line_error(&self) -> Option<&str> {

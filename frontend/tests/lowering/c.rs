@@ -104,7 +104,7 @@ fn pointers_and_arrays() {
         "int m[2][3] = {{1, 2, 3}, {4, 5, 6}}; int *p = &m[1][1]; put(p[-one]); put(*(p - 2u * one)); put(one[p]); put(*(one + p));
          put(p - &m[0][0]); put(p > m[0]); put(second(m[0], m)); put(sizeof m[0]);
          put(*(int *)((char *)p + 4)); put(*(int *)((unsigned long)p - 4)); int (*row)[3] = m; row++; put((*row)[2]);
-         float f = 1; put((int &)f >> 23); put((int)f); put(*(short *)p); put(__builtin_bit_cast(int, f) >> 23);",
+         float f = 1; put((int &)f >> 23); put((int)f); put(*(short *)p); put([=]() -> int { return __builtin_bit_cast(int, f); }() >> 23);",
         &[4, 3, 6, 6, 4, 1, 16, 12, 6, 4, 6, 127, 1, 5, 127],
     );
 }

@@ -64,6 +64,12 @@ fn broken_host_code_and_unused_methods_do_no_harm() {
 }
 
 #[test]
+fn only_a_shared_local_may_also_be_marked_device() {
+    assert_eq!(state("__global__ void k() { __device__ __shared__ int s[2]; s[0] = 1; }"), "k");
+    assert_eq!(state("__global__ void k() { __device__ int s[2]; s[0] = 1; }"), "k!");
+}
+
+#[test]
 fn lost_kernels_are_listed() {
     assert_eq!(
         state("__global__ void a() {} __global__ void UNKNOWN(1) b(int *p) {} __global__ void c() {}"),
