@@ -84,7 +84,8 @@ mod tests {
 
     #[test]
     fn all_headers_parse_together_and_with_the_standard_library() {
-        let standard = "algorithm complex cstdio cstdlib cstring iostream random stdlib.h string.h unordered_map".split(' ');
+        let standard =
+            "algorithm complex cstdio cstdlib cstring iostream random stdlib.h string.h unordered_map".split(' ');
         let source: String =
             public().map(|file| file.0).chain(standard).map(|name| format!("#include <{name}>\n")).collect();
         for flags in [&[][..], &[FULL_PRELUDE], &[FULL_PRELUDE, "-std=c++20", "-DN=1", "-DT=2"]] {

@@ -6,13 +6,14 @@
 mod cursor;
 mod index;
 mod load;
+mod source;
 mod ty;
 mod unit;
 
 pub use cursor::{Constant, Cursor};
 pub use load::{LibraryInfo, attach, library};
 pub use ty::Ty;
-pub use unit::{Diagnostic, Extent, File, Position, Unit};
+pub use unit::{Diagnostic, Extent, File, Inclusion, Position, Unit};
 
 use clang_sys::{CXString, clang_disposeString, clang_getCString};
 

@@ -40,6 +40,12 @@ pub struct Diagnostic<'u> {
     pub fatal: bool,
 }
 
+pub struct Inclusion<'u> {
+    pub file: File<'u>,
+    /// The `#include` lines that lead to it.
+    pub through: Vec<Position<'u>>,
+}
+
 type Locate = unsafe fn(CXSourceLocation, *mut CXFile, *mut u32, *mut u32, *mut u32);
 
 impl<'u> Position<'u> {
@@ -135,17 +141,15 @@ impl Unit {
         (0..unsafe { clang_getNumDiagnostics(self.raw) }).filter_map(read).collect()
     }
 
-    /// Every file that was read, each once.
-    pub fn files(&self) -> Vec<File<'_>> {
-        extern "C" fn visit(file: CXFile, _: *mut CXSourceLocation, _: u32, files: CXClientData) {
-            let files = unsafe { &mut *files.cast::<Vec<File>>() };
-            if !files.contains(&File(file, PhantomData)) {
-                files.push(File(file, PhantomData));
-            }
+    /// Each time that a file was read.
+    pub fn inclusions(&self) -> Vec<Inclusion<'_>> {
+        extern "C" fn visit(file: CXFile, stack: *mut CXSourceLocation, depth: u32, found: CXClientData) {
+            let through = (0..depth as usize).filter_map(|at| Position::expanded(unsafe { *stack.add(at) })).collect();
+            unsafe { &mut *found.cast::<Vec<Inclusion>>() }.push(Inclusion { file: File(file, PhantomData), through });
         }
-        let mut files: Vec<File> = Vec::new();
-        unsafe { clang_getInclusions(self.raw, visit, (&raw mut files).cast()) };
-        files
+        let mut found: Vec<Inclusion> = Vec::new();
+        unsafe { clang_getInclusions(self.raw, visit, (&raw mut found).cast()) };
+        found
     }
 
     pub fn text<'u>(&'u self, file: File<'u>) -> &'u [u8] {

@@ -19,7 +19,9 @@ impl<'u> Lowerer<'u> {
             (CXCursor_CXXThisExpr, _) | (CXCursor_MemberRefExpr, _) if !owns_locals && node.operands().is_empty() => {
                 false
             }
-            (CXCursor_CallExpr, Some(callee)) if callee.is_function() => self.is_self_contained(callee),
+            (CXCursor_CallExpr | CXCursor_DeclRefExpr, Some(callee)) if callee.is_function() => {
+                self.is_self_contained(callee)
+            }
             (CXCursor_CallExpr, _) => false,
             (CXCursor_DeclRefExpr, Some(named))
                 if matches!(named.kind(), CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_UnexposedDecl) =>

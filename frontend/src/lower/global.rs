@@ -91,6 +91,13 @@ impl<'u> Builder<'_, 'u> {
         Some(contents.into_iter().collect())
     }
 
+    /// A lambda may use a constant of the function around it without capturing it.
+    pub fn is_outer_constant(&mut self, variable: Cursor<'u>) -> bool {
+        variable.ty().is_const()
+            && variable.parent() != Some(self.owner)
+            && matches!(self.unit.global(variable).kind, ExprKind::GlobalAddress(id) if self.unit.program.global(id).initial.is_some())
+    }
+
     pub fn string_bytes(&mut self, literal: Cursor<'u>) -> Lowered<Vec<u8>> {
         let bytes = (literal.kind() == CXCursor_StringLiteral).then(|| lexer::unquote(&literal.name())).flatten();
         bytes.ok_or_else(|| self.unsupported(literal, "a string that is no narrow literal"))

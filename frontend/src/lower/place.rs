@@ -148,9 +148,7 @@ impl<'u> Builder<'_, 'u> {
             return Ok(copy);
         }
         let is_variable = named.is_variable();
-        // A lambda may use a constant of the function around it without capturing it.
-        let is_outer_constant = named.ty().is_const() && named.parent() != Some(self.owner);
-        if is_variable && (global::is_global(named) || is_outer_constant) {
+        if is_variable && (global::is_global(named) || self.is_outer_constant(named)) {
             let place = Place::at(self.unit.global(named), span);
             return Ok(if named.ty().is_reference() { Place::at(self.load(&place, Type::Ptr), span) } else { place });
         }

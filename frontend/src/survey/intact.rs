@@ -4,6 +4,7 @@
 use super::outline::{Damage, Outline};
 use super::taint::{self, Taints};
 use crate::clang::{Cursor, Ty};
+use crate::lexer::Token;
 use clang_sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -117,8 +118,11 @@ impl<'o, 'u> Inspector<'o, 'u> {
         if self.taints.names.is_empty() {
             return None;
         }
-        let mut tokens = self.outline.tokens(extent);
-        tokens.retain(|token| !left_out.iter().any(|body| body.holds(extent.file, token.offset)));
+        let mut tokens = Vec::new();
+        for part in self.outline.with_included(extent) {
+            let is_kept = |token: &Token| !left_out.iter().any(|body| body.holds(part.file, token.offset));
+            tokens.extend(self.outline.tokens(part).into_iter().filter(is_kept));
+        }
         let is_users = !written.is_in_system_header();
         let taints =
             self.outline.mentions(&tokens).into_iter().filter_map(|word| Some((word, self.taints.names.get(word)?)));

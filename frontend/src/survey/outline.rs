@@ -1,13 +1,16 @@
 //! A unit at a glance: its top-level declarations, macros, errors, and the tokens of the user's files.
 
 use super::is_kernel;
-use crate::clang::{Cursor, Diagnostic, Extent, File, Position, Unit};
+use crate::clang::{Cursor, Diagnostic, Extent, File, Inclusion, Position, Unit};
 use crate::lexer::{self, Token, TokenKind};
 use crate::lower::Lowerer;
 use clang_sys::*;
 use jaminan::{Builtin, Gap, GapKind, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
+
+/// How many tokens after a declaration are searched for its end.
+const MAX_TAIL: usize = 64;
 
 /// A declaration in a namespace.
 pub struct Item<'u> {
@@ -37,9 +40,10 @@ pub struct Outline<'u> {
     /// The definitions of kernels and of their templates.
     pub kernels: Vec<Cursor<'u>>,
     pub files: Vec<UserFile<'u>>,
-    /// All but the missing headers.
+    /// All but the headers that are missing between declarations.
     pub errors: Vec<Diagnostic<'u>>,
     pub missing_headers: Vec<String>,
+    inclusions: Vec<Inclusion<'u>>,
     macro_cursors: Vec<Cursor<'u>>,
     macros: OnceCell<FxHashMap<String, Vec<Cursor<'u>>>>,
 }
@@ -52,28 +56,30 @@ fn missing_header(error: &Diagnostic) -> Option<String> {
 
 /// nvcc allows a local `__device__ __shared__`. Clang complains, drops the first word, and so means the same.
 fn is_redundant_qualifier(error: &Diagnostic, files: &[UserFile]) -> bool {
-    let Some(at) = error.position.filter(|_| error.message.ends_with("not allowed on non-static local variables")) else {
+    let Some(at) = error.position.filter(|_| error.message.ends_with("not allowed on non-static local variables"))
+    else {
         return false;
     };
     let mut pairs = files.iter().filter(|user| user.file == at.file).flat_map(|user| user.tokens.windows(2));
     pairs.any(|pair| {
         let words = [pair[0].text, pair[1].text];
-        pair.iter().any(|token| token.offset == at.offset) && words.contains(&"__device__") && words.contains(&"__shared__")
+        pair.iter().any(|token| token.offset == at.offset)
+            && words.contains(&"__device__")
+            && words.contains(&"__shared__")
     })
 }
 
 impl<'u> Outline<'u> {
     pub fn new(unit: &'u Unit, main: &str) -> Outline<'u> {
+        let (inclusions, mut seen) = (unit.inclusions(), FxHashSet::default());
         let (missing, mut errors): (Vec<_>, Vec<_>) =
             unit.errors().into_iter().partition(|error| error.message.contains("' file not found"));
-        let mut missing_headers: Vec<String> = missing.iter().filter_map(missing_header).collect();
-        let mut seen = FxHashSet::default();
-        missing_headers.retain(|name| seen.insert(name.clone()));
-        let files: Vec<UserFile> = (unit.files().into_iter().filter(|&file| !unit.is_system(file)))
+        let files: Vec<UserFile> = (inclusions.iter().map(|inclusion| inclusion.file))
+            .filter(|&file| seen.insert(file) && !unit.is_system(file))
             .map(|file| UserFile { file, tokens: lexer::tokens(unit.text(file)), skipped: unit.skipped(file) })
             .collect();
         errors.retain(|error| !is_redundant_qualifier(error, &files));
-let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
+        let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
         unit.root().walk(|cursor| {
             macro_cursors.extend((cursor.kind() == CXCursor_MacroDefinition).then_some(cursor));
             let is_scope = matches!(cursor.kind(), CXCursor_Namespace | CXCursor_LinkageSpec);
@@ -84,12 +90,31 @@ let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
             }
             is_scope
         });
+        let mut missing_headers: Vec<String> = Vec::new();
+        for (name, error) in missing.into_iter().filter_map(|error| Some((missing_header(&error)?, error))) {
+            missing_headers.extend((!missing_headers.contains(&name)).then_some(name));
+            // Inside a declaration, it is a part of that declaration that is missing.
+            let is_inside =
+                error.position.is_some_and(|at| items.iter().any(|item| item.extent.holds(at.file, at.offset)));
+            errors.extend(is_inside.then_some(error));
+        }
         let is_function = |cursor: &Cursor| matches!(cursor.kind(), CXCursor_FunctionDecl | CXCursor_FunctionTemplate);
         let kernels = (items.iter().filter(|item| item.is_users).map(|item| item.cursor))
             .filter(|cursor| is_function(cursor) && is_kernel(*cursor) && cursor.body().is_some())
             .collect();
         let main = files.iter().map(|user| user.file).find(|file| file.path().ends_with(main));
-        Outline { unit, main, items, kernels, files, errors, missing_headers, macro_cursors, macros: OnceCell::new() }
+        Outline {
+            unit,
+            main,
+            items,
+            kernels,
+            files,
+            errors,
+            missing_headers,
+            inclusions,
+            macro_cursors,
+            macros: OnceCell::new(),
+        }
     }
 
     pub fn kernel_templates(&self) -> Vec<Cursor<'u>> {
@@ -114,7 +139,7 @@ let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
         let is_wrong = |item: &&Item<'u>| {
             item.is_users && self.errors.iter().any(|error| error.position == item.cursor.position())
         };
-        let mut names: Vec<String> = self.items.iter().filter(is_wrong).map(|item| item.cursor.name()).collect();
+        let mut names: Vec<String> = self.items.iter().filter(is_wrong).map(|item| self.written_name(item)).collect();
         names.sort();
         names.dedup();
         names.retain(|name| {
@@ -124,6 +149,16 @@ let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
                 && self.items.iter().any(|item| !item.is_users && item.cursor.name() == *name)
         });
         names
+    }
+
+    /// Clang takes away the name of a class or enumeration that is defined twice.
+    pub fn written_name(&self, item: &Item<'u>) -> String {
+        let at = item.cursor.position().filter(|_| item.cursor.is_class() || item.cursor.kind() == CXCursor_EnumDecl);
+        let token = at.and_then(|at| self.tokens(Extent { file: at.file, start: at.offset, end: at.offset + 1 }).pop());
+        match token.filter(|token| item.is_users && !["struct", "class", "union", "enum"].contains(&token.text)) {
+            Some(token) if !lexer::is_identifier(&item.cursor.name()) => token.text.into(),
+            _ => item.cursor.name(),
+        }
     }
 
     pub fn command_line_error(&self) -> Option<&str> {
@@ -173,8 +208,33 @@ let (mut items, mut macro_cursors) = (Vec::new(), Vec::new());
         words
     }
 
+    /// An extent, and the user's files that are included from inside it.
+    pub fn with_included(&self, extent: Extent<'u>) -> Vec<Extent<'u>> {
+        let is_inside =
+            |inclusion: &&Inclusion<'u>| inclusion.through.iter().any(|at| extent.holds(at.file, at.offset));
+        let is_users = self.files.iter().any(|user| user.file == extent.file);
+        let included = self.inclusions.iter().take_while(|_| is_users).filter(is_inside);
+        included.map(|inclusion| Extent { file: inclusion.file, start: 0, end: u32::MAX }).chain([extent]).collect()
+    }
+
     pub fn errors_in(&self, extent: Extent<'u>) -> impl Iterator<Item = &Diagnostic<'u>> {
-        self.errors.iter().filter(move |error| error.position.is_some_and(|at| extent.holds(at.file, at.offset)))
+        let extents = self.with_included(extent);
+        self.errors.iter().filter(move |error| {
+            error.position.is_some_and(|at| extents.iter().any(|extent| extent.holds(at.file, at.offset)))
+        })
+    }
+
+    /// An error after a declaration and before its `;`. Clang ends the declaration where it stopped understanding.
+    pub fn error_cutting_short(&self, item: &Item<'u>) -> Option<&Diagnostic<'u>> {
+        let user = self.files.iter().find(|user| user.file == item.extent.file)?;
+        let after = &user.tokens[user.tokens.partition_point(|token| token.offset < item.extent.end)..];
+        // What a macro declares, or a function with a body, may have no `;` at all.
+        let same_line = |token: &&Token| {
+            !self.unit.text(user.file)[item.extent.end as usize..token.offset as usize].contains(&b'\n')
+        };
+        let last = after.iter().take_while(|token| token.text != ";").take(MAX_TAIL).take_while(same_line).last()?;
+        let rest = Extent { start: item.extent.end, end: last.offset + 1, ..item.extent };
+        self.errors_in(rest).next().filter(|_| item.cursor.body().is_none())
     }
 
     /// The gap of a damaged kernel, placed at the error unless that is outside the user's files.

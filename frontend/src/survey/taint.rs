@@ -61,9 +61,13 @@ impl<'u> Taints<'u> {
         for item in &outline.items {
             let errors: Vec<&Diagnostic> = outline.errors_in(item.extent).collect();
             let bodies = if errors.is_empty() { Vec::new() } else { bodies(item.cursor) };
-            let error = errors.iter().find(|error| is_outside(error, &bodies));
+            let error = errors
+                .iter()
+                .copied()
+                .find(|error| is_outside(error, &bodies))
+                .or_else(|| outline.error_cutting_short(item));
             if error.is_some() || item.cursor.is_invalid() {
-                taints.spoil_item(outline, item, error.or(errors.first()).copied());
+                taints.spoil_item(outline, item, error.or(errors.first().copied()));
             }
         }
         let mut declared = None;
@@ -77,7 +81,7 @@ impl<'u> Taints<'u> {
     }
 
     fn spoil_item(&mut self, outline: &Outline<'u>, item: &Item<'u>, error: Option<&Diagnostic<'u>>) {
-        let name = item.cursor.name();
+        let name = outline.written_name(item);
         let damage = match error {
             Some(error) => {
                 Damage { position: error.position, message: format!("`{name}` did not compile: {}", error.message) }

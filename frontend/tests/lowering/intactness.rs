@@ -16,8 +16,12 @@ fn an_error_breaks_the_kernels_that_depend_on_it() {
         ("__device__ void f(int *a) { a[missing] = 1; }", "f(a);"),
         ("__device__ Missing f(int *a) { return *a = 1; }", "f(a);"),
         ("__device__ void f(long) {} __device__ void f(Missing) {}", "f(*a);"),
+        ("struct S { char c; }; struct S { int c; };", "((S *)a)[1].c = 1;"),
         ("typedef Missing T;", "T x = 1; a[x] = 1;"),
         ("enum { A = missing, B };", "a[B] = 1;"),
+        ("const int N = 4 MORE;", "a[N] = 1;"),
+        ("struct S { char c; } ALIGNED(16);", "((S *)a)[1].c = 1;"),
+        ("", "\n#include \"absent.inc\"\n"),
         ("struct S : Missing { int x; };", "((S *)a)->x = 1;"),
         ("const int N = missing;\n#define SIZE N\n", "a[SIZE] = 1;"),
         ("template <class T> __device__ void f(T t) { t.x = 1; }", "f(a);"),
@@ -35,6 +39,17 @@ fn an_error_breaks_the_kernels_that_depend_on_it() {
             "{declarations} __global__ void k(int *a) {{ {code} }} __global__ void other(int *a) {{ *a = 1; }}"
         );
         assert_eq!(state(&source), "k! other", "{source}");
+    }
+}
+
+#[test]
+fn text_included_into_a_kernel_is_part_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let body = folder.path().join("body.inc");
+    let source = format!("__device__ Missing f(int *); __global__ void k(int *a) {{\n#include {body:?}\n}}");
+    for (text, expected) in [("a[0] = 1;", "k"), ("a[missing] = 1;", "k!"), ("f(a);", "k!")] {
+        std::fs::write(&body, text).unwrap();
+        assert_eq!(state(&source), expected, "{text}");
     }
 }
 
