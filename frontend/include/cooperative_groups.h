@@ -1,4 +1,4 @@
-// Cooperative groups: the block, the grid and tiles of a warp. Other groups have unknown members, and waiting for one is a gap.
+// Cooperative groups: the block, the grid and tiles of a warp. Other groups are unknown, and waiting for one is a gap.
 #pragma once
 #define _COOPERATIVE_GROUPS_H_
 
@@ -47,7 +47,9 @@ public:
     return blockIdx.x + gridDim.x * (blockIdx.y + (unsigned long long)gridDim.y * blockIdx.z);
   }
   static __device__ unsigned long long num_blocks() { return (unsigned long long)gridDim.x * gridDim.y * gridDim.z; }
-  static __device__ unsigned long long thread_rank() { return block_rank() * thread_block::size() + __faial_thread_rank(); }
+  static __device__ unsigned long long thread_rank() {
+    return block_rank() * thread_block::size() + __faial_thread_rank();
+  }
   static __device__ unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
   static __device__ unsigned long long size() { return num_threads(); }
   static __device__ dim3 block_index() { return thread_block::group_index(); }
@@ -68,7 +70,8 @@ template <unsigned Size, class Parent = void> class thread_block_tile : public t
 public:
   unsigned __parent_size;
 
-  __device__ explicit thread_block_tile(unsigned parent_size) : thread_group(__tile, Size), __parent_size(parent_size) {}
+  __device__ explicit thread_block_tile(unsigned parent_size)
+      : thread_group(__tile, Size), __parent_size(parent_size) {}
   template <class Other>
   __device__ thread_block_tile(const thread_block_tile<Size, Other> &other)
       : thread_group(__tile, Size), __parent_size(other.__parent_size) {}
@@ -81,7 +84,9 @@ public:
   static __device__ unsigned thread_rank() { return __faial_thread_rank() % Size; }
   static __device__ constexpr unsigned num_threads() { return Size; }
   static __device__ constexpr unsigned size() { return Size; }
-  __device__ unsigned meta_group_size() const { return ((__parent_size ? __parent_size : thread_block::size()) + Size - 1) / Size; }
+  __device__ unsigned meta_group_size() const {
+    return ((__parent_size ? __parent_size : thread_block::size()) + Size - 1) / Size;
+  }
   __device__ unsigned meta_group_rank() const {
     return (__parent_size ? __faial_thread_rank() % __parent_size : __faial_thread_rank()) / Size;
   }
@@ -153,7 +158,8 @@ template <unsigned Size> __device__ thread_block_tile<Size, thread_block> tiled_
   return thread_block_tile<Size, thread_block>(0);
 }
 template <unsigned Size, unsigned Outer, class Parent>
-__device__ thread_block_tile<Size, thread_block_tile<Outer, Parent>> tiled_partition(const thread_block_tile<Outer, Parent> &) {
+__device__ thread_block_tile<Size, thread_block_tile<Outer, Parent>>
+tiled_partition(const thread_block_tile<Outer, Parent> &) {
   return thread_block_tile<Size, thread_block_tile<Outer, Parent>>(Outer);
 }
 __device__ inline thread_group tiled_partition(const thread_group &parent, unsigned size) {

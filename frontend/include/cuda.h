@@ -13,7 +13,7 @@ typedef enum cudaError_enum {
 } CUresult;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
-typedef unsigned long long CUmemGenericAllocationHandle;
+typedef unsigned long long CUmemGenericAllocationHandle, CUtexObject;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;

@@ -49,7 +49,8 @@ __FAIAL_FP8(e5m2)
 
 #define __FAIAL_TO_FP8(name, Value, as_number)                                                                         \
   __FAIAL_WEAK_BOTH __nv_fp8_storage_t name(Value a, __nv_saturation_t saturate, __nv_fp8_interpretation_t kind) {     \
-    return kind == __NV_E4M3 ? __faial_e4m3::encode(as_number(a), saturate) : __faial_e5m2::encode(as_number(a), saturate); \
+    return kind == __NV_E4M3 ? __faial_e4m3::encode(as_number(a), saturate)                                            \
+                             : __faial_e5m2::encode(as_number(a), saturate);                                           \
   }
 __FAIAL_TO_FP8(__nv_cvt_double_to_fp8, double, +)
 __FAIAL_TO_FP8(__nv_cvt_float_to_fp8, float, +)

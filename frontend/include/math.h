@@ -71,7 +71,9 @@ __FAIAL_MATH2(nextafter, __faial_havoc<Real>("the result of `nextafter`"))
   template <class Value, class Real = __faial_real<Value>> __FAIAL_BOTH Integer name(Value x) {                        \
     return (Integer)__faial_math<Real>(rounding, x);                                                                   \
   }                                                                                                                    \
-  template <class Real = float> __FAIAL_BOTH Integer name##f(float x) { return (Integer)__faial_math<Real>(rounding, x); }
+  template <class Real = float> __FAIAL_BOTH Integer name##f(float x) {                                                \
+    return (Integer)__faial_math<Real>(rounding, x);                                                                   \
+  }
 __FAIAL_TO_INTEGER(lrint, long, "rint")
 __FAIAL_TO_INTEGER(llrint, long long, "rint")
 __FAIAL_TO_INTEGER(lround, long, "round")
@@ -148,7 +150,9 @@ __FAIAL_WEAK double norm3d(double x, double y, double z) { return __faial_math("
 __FAIAL_WEAK double rnorm3d(double x, double y, double z) { return 1 / ::norm3d(x, y, z); }
 __FAIAL_WEAK float norm3df(float x, float y, float z) { return ::norm3d(x, y, z); }
 __FAIAL_WEAK float rnorm3df(float x, float y, float z) { return ::rnorm3d(x, y, z); }
-__FAIAL_WEAK float norm4df(float x, float y, float z, float w) { return __faial_math<double>("hypot", ::norm3d(x, y, z), w); }
+__FAIAL_WEAK float norm4df(float x, float y, float z, float w) {
+  return __faial_math<double>("hypot", ::norm3d(x, y, z), w);
+}
 __FAIAL_WEAK float rnorm4df(float x, float y, float z, float w) { return 1 / ::norm4df(x, y, z, w); }
 
 // As with libstdc++, either header gives the names in both namespaces.

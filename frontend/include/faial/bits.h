@@ -2,7 +2,9 @@
 #pragma once
 
 __FAIAL_WEAK long long __mul64hi(long long x, long long y) { return __faial_mul_high(x, y); }
-__FAIAL_WEAK unsigned long long __umul64hi(unsigned long long x, unsigned long long y) { return __faial_mul_high(x, y); }
+__FAIAL_WEAK unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
+  return __faial_mul_high(x, y);
+}
 __FAIAL_WEAK unsigned __sad(int x, int y, unsigned z) { return z + (unsigned)__faial_abs((long)x - y); }
 __FAIAL_WEAK unsigned __usad(unsigned x, unsigned y, unsigned z) { return z + (x < y ? y - x : x - y); }
 __FAIAL_WEAK int __hadd(int x, int y) { return ((long)x + y) >> 1; }

@@ -13,7 +13,9 @@ __FAIAL_BOTH Result max(Left left, Right right) {
   return __faial_maximum<Result>(left, right);
 }
 #define __FAIAL_EXTREMES(prefix, Type)                                                                                 \
-  template <class Value = Type> __FAIAL_BOTH Value prefix##min(Type x, Type y) { return __faial_minimum<Value>(x, y); } \
+  template <class Value = Type> __FAIAL_BOTH Value prefix##min(Type x, Type y) {                                       \
+    return __faial_minimum<Value>(x, y);                                                                               \
+  }                                                                                                                    \
   template <class Value = Type> __FAIAL_BOTH Value prefix##max(Type x, Type y) { return __faial_maximum<Value>(x, y); }
 __FAIAL_EXTREMES(u, unsigned)
 __FAIAL_EXTREMES(ll, long long)

@@ -26,8 +26,10 @@ template <class Scalar> __FAIAL_INTRINSIC unsigned __faial_match(unsigned mask, 
 template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_reduce(__faial_op, unsigned mask, Scalar value);
 
 // Relaxed atomics; each returns the old value.
-template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_atomic(__faial_op, __faial_scope, Scalar *address, Scalar operand);
-template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_atomic_cas(__faial_scope, Scalar *address, Scalar expected, Scalar desired);
+template <class Scalar>
+__FAIAL_INTRINSIC Scalar __faial_atomic(__faial_op, __faial_scope, Scalar *address, Scalar operand);
+template <class Scalar>
+__FAIAL_INTRINSIC Scalar __faial_atomic_cas(__faial_scope, Scalar *address, Scalar expected, Scalar desired);
 template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_atomic_load(__faial_scope, const Scalar *address);
 
 // Byte ranges.

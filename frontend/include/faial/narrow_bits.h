@@ -3,7 +3,7 @@
 
 enum __faial_rounding { __faial_rn, __faial_rz, __faial_ru, __faial_rd };
 
-// A format of a sign, `Exponent` bits and `Fraction` bits. One without `Infinite` keeps only the largest pattern for NaN.
+// A format of a sign, `Exponent` bits and `Fraction` bits. Without `Infinite`, only the largest pattern is NaN.
 template <int Exponent, int Fraction, bool Infinite = true> struct __faial_format {
   static constexpr int bias = (1 << (Exponent - 1)) - 1;
   static constexpr unsigned sign = 1u << (Exponent + Fraction);
@@ -12,14 +12,16 @@ template <int Exponent, int Fraction, bool Infinite = true> struct __faial_forma
 
   static __FAIAL_BOTH float decode(unsigned bits) {
     unsigned magnitude = bits & (sign - 1);
-    float scaled = __faial_reinterpret<float>(magnitude << (23 - Fraction)) * __faial_reinterpret<float>((254 - bias) << 23);
+    float scaled =
+        __faial_reinterpret<float>(magnitude << (23 - Fraction)) * __faial_reinterpret<float>((254 - bias) << 23);
     float special = Infinite & (magnitude == overflow) ? __faial_infinity : __faial_nan;
     float value = magnitude < overflow ? scaled : special;
     return bits & sign ? -value : value;
   }
 
-  // Counts units in the last place. A count that rounds up to the next power of two carries into the exponent by itself.
-  template <__faial_rounding Mode = __faial_rn> static __FAIAL_BOTH unsigned encode(double value, bool saturate = false) {
+  // Counts units in the last place. A count that rounds up to a power of two carries into the exponent.
+  template <__faial_rounding Mode = __faial_rn>
+  static __FAIAL_BOTH unsigned encode(double value, bool saturate = false) {
     long bits = __faial_reinterpret<long>(value);
     bool negative = bits < 0;
     bool outwards = negative ? Mode == __faial_rd : Mode == __faial_ru;

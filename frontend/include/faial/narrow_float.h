@@ -40,7 +40,8 @@ struct __align__(4) __FAIAL_TWO {
 // Conversions.
 #define __FAIAL_FROM(name, Value)                                                                                      \
   __FAIAL_GIVES(__FAIAL_ONE, __FAIAL_NAMED(name, _rn), (Value a), a)                                                   \
-  __FAIAL_FROM_DIRECTED(name, Value, _rz) __FAIAL_FROM_DIRECTED(name, Value, _ru) __FAIAL_FROM_DIRECTED(name, Value, _rd)
+  __FAIAL_FROM_DIRECTED(name, Value, _rz)                                                                              \
+  __FAIAL_FROM_DIRECTED(name, Value, _ru) __FAIAL_FROM_DIRECTED(name, Value, _rd)
 #define __FAIAL_FROM_DIRECTED(name, Value, mode)                                                                       \
   __FAIAL_GIVES(__FAIAL_ONE, __FAIAL_NAMED(name, mode), (Value a),                                                     \
                 __FAIAL_ONE_RAW{(unsigned short)__FAIAL_FORMAT::encode<__faial##mode>(a)})
@@ -151,7 +152,8 @@ __FAIAL_NARROW1(hrcp, h2rcp, 1 / (double)a)
   __FAIAL_GIVES(bool, __h##name, __FAIAL_BINARY, __VA_ARGS__)                                                          \
   __FAIAL_GIVES(__FAIAL_TWO, __h##name##2, __FAIAL_BINARY2, __h##name(a.x, b.x), __h##name(a.y, b.y))                  \
   __FAIAL_GIVES(bool, __hb##name##2, __FAIAL_BINARY2, __h##name(a.x, b.x) & __h##name(a.y, b.y))                       \
-  __FAIAL_GIVES(unsigned, __h##name##2_mask, __FAIAL_BINARY2, __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u)
+  __FAIAL_GIVES(unsigned, __h##name##2_mask, __FAIAL_BINARY2,                                                          \
+                __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u)
 #define __FAIAL_COMPARISON(name, op)                                                                                   \
   __FAIAL_TEST(name, !isnan(a) & !isnan(b) & ((float)a op(float) b))                                                   \
   __FAIAL_TEST(name##u, isnan(a) | isnan(b) | ((float)a op(float) b))

@@ -11,7 +11,7 @@
 // - A device function has a body. What is not modelled is `__faial_havoc` if it is only a value, and `__faial_gap`
 //   if it may touch memory or wait. Host functions of the runtime and its libraries are declarations only.
 // - Functions are templates, if need be with one unused parameter, so that a file's own definition wins over ours.
-// - Those that the C library also declares (`memcpy`, `abs`, `printf`) are `__device__`: host code gets the C library's.
+// - Those that the C library also declares (`memcpy`, `abs`, `printf`) are `__device__`; host code gets its own.
 // - `<math.h>`, `<cmath>` and `<assert.h>` are ours, for host code too. The other standard headers are the machine's;
 //   `resource/` stands in for clang's own where those are not installed, and is not on the include path otherwise.
 // - Lane and rank computations read all three axes of `threadIdx`. That is not the kernel mentioning those axes.

@@ -49,7 +49,9 @@ __FAIAL_WEAK double __uint2double_rn(unsigned x) { return x; }
 __FAIAL_WEAK float __frsqrt_rn(float x) { return 1 / __faial_math<double>("sqrt", x); }
 
 __FAIAL_WEAK int __double2hiint(double x) { return __faial_reinterpret<long>(x) >> 32; }
-__FAIAL_WEAK int __double2loint(double x) { return __faial_reinterpret<int>((unsigned)(__faial_reinterpret<long>(x) & 0xffffffff)); }
+__FAIAL_WEAK int __double2loint(double x) {
+  return __faial_reinterpret<int>((unsigned)(__faial_reinterpret<long>(x) & 0xffffffff));
+}
 __FAIAL_WEAK double __hiloint2double(int high, int low) { return __faial_reinterpret<double>(__faial_join(low, high)); }
 
 __FAIAL_WEAK float __sinf(float x) { return __faial_math("sin", x); }

@@ -10,7 +10,8 @@ template <int Bits, bool Signed> __device__ int __faial_saturate(int number) {
   return __faial_minimum(__faial_maximum(number, Signed ? -(1 << (Bits - 1)) : 0), (1 << (Bits - Signed)) - 1);
 }
 template <class Op, int Bits, bool Signed> __device__ unsigned __faial_simd_part(unsigned x, unsigned y, int index) {
-  int result = Op::template apply<Bits, Signed>(__faial_part<Bits, Signed>(x, index), __faial_part<Bits, Signed>(y, index));
+  int result =
+      Op::template apply<Bits, Signed>(__faial_part<Bits, Signed>(x, index), __faial_part<Bits, Signed>(y, index));
   return (unsigned)(result & ((1 << Bits) - 1)) << index * Bits;
 }
 template <class Op, bool Signed> __device__ unsigned __faial_simd2(unsigned x, unsigned y) {
@@ -33,7 +34,8 @@ template <class Op, bool Signed> __device__ unsigned __faial_simd4(unsigned x, u
     return __faial_simd4<Op, is_signed>(x, y);                                                                         \
   }
 #define __FAIAL_SIMD_PAIR(name, ...) __FAIAL_SIMD(name##s, true, __VA_ARGS__) __FAIAL_SIMD(name##u, false, __VA_ARGS__)
-#define __FAIAL_SIMD_ORDER(name, op) __FAIAL_SIMD_PAIR(__vcmp##name, x op y ? -1 : 0) __FAIAL_SIMD_PAIR(__vset##name, x op y)
+#define __FAIAL_SIMD_ORDER(name, op)                                                                                   \
+  __FAIAL_SIMD_PAIR(__vcmp##name, x op y ? -1 : 0) __FAIAL_SIMD_PAIR(__vset##name, x op y)
 
 __FAIAL_SIMD(__vadd, false, x + y)
 __FAIAL_SIMD(__vsub, false, x - y)
@@ -73,7 +75,9 @@ template <int Bits, bool Signed> __device__ int __faial_dot2(unsigned x, int fir
 __FAIAL_DOT_PRODUCTS(int, true)
 __FAIAL_DOT_PRODUCTS(unsigned, false)
 __FAIAL_WEAK int __dp4a(char4 x, char4 y, int sum) { return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w; }
-__FAIAL_WEAK unsigned __dp4a(uchar4 x, uchar4 y, unsigned sum) { return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w; }
+__FAIAL_WEAK unsigned __dp4a(uchar4 x, uchar4 y, unsigned sum) {
+  return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w;
+}
 
 __FAIAL_WEAK unsigned __vsadu4(unsigned x, unsigned y) { return __dp4a(__vabsdiffu4(x, y), 0x01010101u, 0u); }
 __FAIAL_WEAK unsigned __vsads4(unsigned x, unsigned y) { return __dp4a(__vabsdiffs4(x, y), 0x01010101u, 0u); }

@@ -1,4 +1,4 @@
-// Surface references and objects. A surface is memory with room for the largest extents, and is accessed at its coordinates.
+// Surface references and objects. A surface is memory of the largest extent, accessed at its coordinates.
 #pragma once
 
 enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };

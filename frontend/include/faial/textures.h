@@ -1,4 +1,4 @@
-// Texture references and objects. A fetch gives an unknown value and is no access: a kernel may not write what it fetches.
+// Texture references and objects. A fetch gives an unknown value, and is no access.
 #pragma once
 
 #include <driver_types.h>
@@ -19,8 +19,9 @@ struct __attribute__((device_builtin_texture_type)) texture {
 
 // A normalized fetch gives as many floats as the texel has parts.
 template <class Texel, int Parts = sizeof(Texel) / sizeof(Texel::x)>
-__FAIAL_BOTH typename __faial_choose<Parts == 4, float4, typename __faial_choose<Parts == 2, float2, float1>::type>::type
-__faial_normalized(Texel *);
+__FAIAL_BOTH
+    typename __faial_choose<Parts == 4, float4, typename __faial_choose<Parts == 2, float2, float1>::type>::type
+    __faial_normalized(Texel *);
 __FAIAL_BOTH float __faial_normalized(void *);
 template <class Texel, cudaTextureReadMode Mode>
 using __faial_fetched =

@@ -34,7 +34,9 @@
   __FAIAL_VECTOR_FUNCTION(Vector, max, (Vector a, Vector b), each(__FAIAL_APPLY2, __faial_maximum))                    \
   __FAIAL_WEAK_BOTH Part dot(Vector a, Vector b) { return __faial_sum(each(__FAIAL_BY_VECTOR, *)); }                   \
   __FAIAL_WEAK_BOTH Vector clamp(Vector a, Vector low, Vector high) { return max(low, min(a, high)); }                 \
-  __FAIAL_WEAK_BOTH Vector clamp(Vector a, Part low, Part high) { return clamp(a, make_##Vector(low), make_##Vector(high)); }
+  __FAIAL_WEAK_BOTH Vector clamp(Vector a, Part low, Part high) {                                                      \
+    return clamp(a, make_##Vector(low), make_##Vector(high));                                                          \
+  }
 
 #define __FAIAL_VECTOR_GEOMETRY(Vector, each)                                                                          \
   __FAIAL_VECTOR_FUNCTION(Vector, fminf, (Vector a, Vector b), each(__FAIAL_APPLY2, __faial_minimum))                  \
@@ -92,6 +94,7 @@ template <class Value, bool Exact = false> struct __faial_last_resort {
 __FAIAL_CLAMP(float)
 __FAIAL_CLAMP(int)
 __FAIAL_CLAMP(unsigned)
-__FAIAL_WEAK_BOTH float lerp(__faial_last_resort<float> a, __faial_last_resort<float> b, __faial_last_resort<float> share) {
+__FAIAL_WEAK_BOTH float lerp(__faial_last_resort<float> a, __faial_last_resort<float> b,
+                             __faial_last_resort<float> share) {
   return a.value + share.value * (b.value - a.value);
 }

@@ -39,7 +39,9 @@ __FAIAL_GLM_MAKE(4)
 
 template <int Size, class Part> __FAIAL_BOTH Part *value_ptr(vec<Size, Part> &a) { return &a.x; }
 template <int Size, class Part> __FAIAL_BOTH const Part *value_ptr(const vec<Size, Part> &a) { return &a.x; }
-template <int Width, int Height, class Part> __FAIAL_BOTH Part *value_ptr(mat<Width, Height, Part> &a) { return &a[0].x; }
+template <int Width, int Height, class Part> __FAIAL_BOTH Part *value_ptr(mat<Width, Height, Part> &a) {
+  return &a[0].x;
+}
 template <int Width, int Height, class Part> __FAIAL_BOTH const Part *value_ptr(const mat<Width, Height, Part> &a) {
   return &a[0].x;
 }

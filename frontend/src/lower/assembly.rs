@@ -16,7 +16,9 @@ impl<'u> Builder<'_, 'u> {
         if constraints.len() != expressions.len() {
             return Err(Gap::new(GapKind::Assembly, span, "inline assembly whose operands are not understood"));
         }
-        if let Some(constraint) = constraints.iter().find(|constraint| constraint.contains('m')) {
+        // Operands in memory, and inputs tied to an output.
+        let is_special = |letter: char| letter == 'm' || letter.is_ascii_digit();
+        if let Some(constraint) = constraints.iter().find(|constraint| constraint.contains(is_special)) {
             return Err(Gap::new(GapKind::Assembly, span, format!("the constraint `{constraint}` of inline assembly")));
         }
         let (mut operands, mut outputs) = (Vec::new(), Vec::<(Place, Expr)>::new());

@@ -100,4 +100,6 @@ fn what_is_not_modelled_is_a_gap() {
         assert!(found.len() == 1 && found[0].contains(cause), "{code}: {found:?}");
     }
     assert_eq!(gaps(&kernel("", r#"asm volatile("" ::: "memory"); asm("// nothing");"#)), [""; 0]);
+    let tied = gaps(&kernel("", r#"asm("add.s32 %0, %0, 1;" : "=r"(t) : "0"(t));"#));
+    assert_eq!(tied, ["the constraint `0` of inline assembly"]);
 }

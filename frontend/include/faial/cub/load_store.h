@@ -80,12 +80,14 @@ struct BlockExchange {
 
 #define __FAIAL_SCATTER(name, to)                                                                                      \
   template <class Output, class Place>                                                                                 \
-  __device__ void name(Value (&items)[Items], Output (&results)[Items], Place (&places)[Items]) {                      \
+  __device__ void name(Value(&items)[Items], Output(&results)[Items], Place(&places)[Items]) {                         \
     for (int i = 0; i < Items; i++) __storage->tile[places[i]] = items[i];                                             \
     __syncthreads();                                                                                                   \
     __gather<to>(results);                                                                                             \
   }                                                                                                                    \
-  template <class Place> __device__ void name(Value (&items)[Items], Place (&places)[Items]) { name(items, items, places); }
+  template <class Place> __device__ void name(Value(&items)[Items], Place(&places)[Items]) {                           \
+    name(items, items, places);                                                                                        \
+  }
   __FAIAL_SCATTER(ScatterToBlocked, __blocked)
   __FAIAL_SCATTER(ScatterToStriped, __striped)
 };

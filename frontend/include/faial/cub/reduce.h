@@ -38,7 +38,8 @@ struct BlockReduce {
         for (int i = 1; i < valid; i++) value = op(value, __storage->partial[i]);
       }
     } else {
-      value = __faial_segment_reduce<32>(__warp_mask<__threads>(rank), value, op, __faial_minimum(valid - rank / 32 * 32, 32));
+      value = __faial_segment_reduce<32>(__warp_mask<__threads>(rank), value, op,
+                                         __faial_minimum(valid - rank / 32 * 32, 32));
       if constexpr (!__raking) {
         if (rank % 32 == 0) __storage->partial[rank / 32] = value;
         __syncthreads();

@@ -42,7 +42,7 @@ template <class Value, int Width = 32, int = 0> struct WarpScan {
 
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 
-// The last argument of each scan, if there is one, is either a variable for the total, or a callback that the first warp
+// The optional last argument of each scan is either a variable for the total, or a callback that the first warp
 // calls with the total to get a prefix for the whole block.
 template <class Value, int DimX, BlockScanAlgorithm Algorithm = BLOCK_SCAN_RAKING, int DimY = 1, int DimZ = 1, int = 0>
 struct BlockScan {
@@ -148,10 +148,12 @@ struct BlockScan {
   __device__ void ExclusiveScan(Value (&items)[Items], Value (&results)[Items], Op op, Callback &callback) {
     __spread<false>(__before(__fold(items, op), op, callback), items, results, op);
   }
-  template <class Input, class Output, class... Last> __device__ void InclusiveSum(Input &&input, Output &output, Last &...last) {
+  template <class Input, class Output, class... Last>
+  __device__ void InclusiveSum(Input &&input, Output &output, Last &...last) {
     InclusiveScan(input, output, Sum(), last...);
   }
-  template <class Input, class Output, class... Last> __device__ void ExclusiveSum(Input &&input, Output &output, Last &...last) {
+  template <class Input, class Output, class... Last>
+  __device__ void ExclusiveSum(Input &&input, Output &output, Last &...last) {
     ExclusiveScan(input, output, Value(), Sum(), last...);
   }
 };

@@ -36,7 +36,8 @@ struct BlockRadixSort {
   template <bool Descending> __device__ void __insertion_sort(int begin, int end) {
     for (int next = 1; next < __count; next++) {
       for (int i = next; i > 0; i--) {
-        unsigned long left = __digits(__storage->keys[i - 1], begin, end), right = __digits(__storage->keys[i], begin, end);
+        unsigned long left = __digits(__storage->keys[i - 1], begin, end),
+                      right = __digits(__storage->keys[i], begin, end);
         if (Descending ? left >= right : left <= right) break;
         __swap(__storage->keys[i - 1], __storage->keys[i]);
         if constexpr (__paired) __swap(__storage->values[i - 1], __storage->values[i]);

@@ -12,7 +12,8 @@ template <int Width, int Height, class Part> struct mat {
 
   mat() = default;
   __FAIAL_BOTH explicit mat(Part diagonal) {
-    for (int i = 0; i < Width; i++) columns[i] = __build<Height>([&](int row) { return row == i ? diagonal : Part(0); });
+    for (int i = 0; i < Width; i++)
+      columns[i] = __build<Height>([&](int row) { return row == i ? diagonal : Part(0); });
   }
   // From columns, or from parts column by column.
   template <class... Items, class = __faial_if<sizeof...(Items) == Width || sizeof...(Items) == Width * Height>>
@@ -25,7 +26,8 @@ template <int Width, int Height, class Part> struct mat {
   template <int OtherWidth, int OtherHeight, class Other>
   __FAIAL_BOTH mat(const mat<OtherWidth, OtherHeight, Other> &a) {
     for (int i = 0; i < Width; i++) {
-      columns[i] = __build<Height>([&](int row) { return i < OtherWidth && row < OtherHeight ? Part(a[i][row]) : Part(i == row); });
+      columns[i] = __build<Height>(
+          [&](int row) { return i < OtherWidth && row < OtherHeight ? Part(a[i][row]) : Part(i == row); });
     }
   }
   static __FAIAL_BOTH constexpr int length() { return Width; }
@@ -82,13 +84,18 @@ __FAIAL_GLM_MATRIX mat<Height, Width, Part> transpose(const mat<Width, Height, P
   return __columns<Height>([&](int row) { return __build<Width>([&](int i) { return a[i][row]; }); });
 }
 
-template <class Part> __FAIAL_BOTH Part determinant(const mat<2, 2, Part> &a) { return a[0].x * a[1].y - a[1].x * a[0].y; }
-template <class Part> __FAIAL_BOTH Part determinant(const mat<3, 3, Part> &a) { return glm::dot(a[0], glm::cross(a[1], a[2])); }
+template <class Part> __FAIAL_BOTH Part determinant(const mat<2, 2, Part> &a) {
+  return a[0].x * a[1].y - a[1].x * a[0].y;
+}
+template <class Part> __FAIAL_BOTH Part determinant(const mat<3, 3, Part> &a) {
+  return glm::dot(a[0], glm::cross(a[1], a[2]));
+}
 template <class Part> __FAIAL_BOTH mat<2, 2, Part> inverse(const mat<2, 2, Part> &a) {
   return mat<2, 2, Part>(a[1].y, -a[0].y, -a[1].x, a[0].x) / determinant(a);
 }
 template <class Part> __FAIAL_BOTH mat<3, 3, Part> inverse(const mat<3, 3, Part> &a) {
-  return transpose(mat<3, 3, Part>(glm::cross(a[1], a[2]), glm::cross(a[2], a[0]), glm::cross(a[0], a[1]))) / determinant(a);
+  return transpose(mat<3, 3, Part>(glm::cross(a[1], a[2]), glm::cross(a[2], a[0]), glm::cross(a[0], a[1]))) /
+         determinant(a);
 }
 
 } // namespace glm

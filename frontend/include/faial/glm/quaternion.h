@@ -34,10 +34,13 @@ __FAIAL_GLM_QUATERNION(operator*, (const qua<Part> &a, const qua<Part> &b), a.w 
                        a.w * b.__axis() + b.w * a.__axis() + glm::cross(a.__axis(), b.__axis()))
 __FAIAL_GLM_QUATERNION(conjugate, (const qua<Part> &a), a.w, -a.__axis())
 __FAIAL_GLM_QUATERNION(inverse, (const qua<Part> &a), conjugate(a) / glm::dot(a, a))
-__FAIAL_GLM_QUATERNION(normalize, (const qua<Part> &a), glm::length(a) <= 0 ? qua<Part>(1, 0, 0, 0) : a / glm::length(a))
+__FAIAL_GLM_QUATERNION(normalize, (const qua<Part> &a),
+                       glm::length(a) <= 0 ? qua<Part>(1, 0, 0, 0) : a / glm::length(a))
 __FAIAL_GLM_QUATERNION(lerp, (const qua<Part> &a, const qua<Part> &b, Part share), a * (1 - share) + b * share)
 
-template <class Part, class Other> __FAIAL_BOTH qua<Part> &operator*=(qua<Part> &a, const Other &b) { return a = a * b; }
+template <class Part, class Other> __FAIAL_BOTH qua<Part> &operator*=(qua<Part> &a, const Other &b) {
+  return a = a * b;
+}
 
 template <class Part> __FAIAL_BOTH vec<3, Part> operator*(const qua<Part> &a, const vec<3, Part> &b) {
   vec<3, Part> across = glm::cross(a.__axis(), b);

@@ -30,7 +30,8 @@ template <class Part> struct vec<3, Part> {
   __FAIAL_BOTH constexpr explicit vec(Part all) : x(all), y(all), z(all) {}
   __FAIAL_GLM_FROM(class First, class Second, class Third) vec(First x, Second y, Third z) : x(x), y(y), z(z) {}
   __FAIAL_GLM_FROM(class Other, class Third) vec(const vec<2, Other> &a, Third z) : x(a.x), y(a.y), z(z) {}
-  __FAIAL_GLM_FROM(int Size, class Other, class = __faial_if<Size >= 3>) vec(const vec<Size, Other> &a) : x(a.x), y(a.y), z(a.z) {}
+  __FAIAL_GLM_FROM(int Size, class Other, class = __faial_if<Size >= 3>)
+  vec(const vec<Size, Other> &a) : x(a.x), y(a.y), z(a.z) {}
 };
 template <class Part> struct vec<4, Part> {
   Part x, y, z, w;
@@ -58,7 +59,8 @@ template <int Size, class Function> __FAIAL_BOTH auto __build(Function part) {
   __FAIAL_GLM_EACH(operator op, (const vec<Size, Part> &a, const vec<Size, Part> &b), a[i] op b[i])                    \
   __FAIAL_GLM_EACH(operator op, (const vec<Size, Part> &a, __faial_same<Part> b), a[i] op b)                           \
   __FAIAL_GLM_EACH(operator op, (__faial_same<Part> a, const vec<Size, Part> &b), a op b[i])                           \
-  template <int Size, class Part, class Other> __FAIAL_BOTH vec<Size, Part> &operator op##=(vec<Size, Part> &a, const Other &b) { \
+  template <int Size, class Part, class Other>                                                                         \
+  __FAIAL_BOTH vec<Size, Part> &operator op##=(vec<Size, Part> &a, const Other &b) {                                   \
     return a = a op b;                                                                                                 \
   }
 __FAIAL_GLM_OPERATOR(+)
@@ -80,12 +82,15 @@ __FAIAL_GLM_EACH(min, (const vec<Size, Part> &a, __faial_same<Part> b), ::min(a[
 __FAIAL_GLM_EACH(max, (const vec<Size, Part> &a, __faial_same<Part> b), ::max(a[i], b))
 
 template <class Real> __FAIAL_BOTH constexpr Real pi() { return M_PI; }
-template <class Real> __FAIAL_BOTH constexpr Real epsilon() { return sizeof(Real) == 4 ? __FLT_EPSILON__ : __DBL_EPSILON__; }
+template <class Real> __FAIAL_BOTH constexpr Real epsilon() {
+  return sizeof(Real) == 4 ? __FLT_EPSILON__ : __DBL_EPSILON__;
+}
 template <class Real> __FAIAL_BOTH Real atan(Real y, Real x) { return ::atan2(y, x); }
 template <class Value, class Bound> __FAIAL_BOTH Value clamp(const Value &a, const Bound &low, const Bound &high) {
   return glm::min(glm::max(a, low), high);
 }
-template <class Value, class Share> __FAIAL_BOTH __faial_if<!__is_same(Share, bool), Value> mix(Value a, Value b, Share share) {
+template <class Value, class Share>
+__FAIAL_BOTH __faial_if<!__is_same(Share, bool), Value> mix(Value a, Value b, Share share) {
   return a * (1 - share) + b * share;
 }
 

@@ -11,7 +11,9 @@ __FAIAL_WEAK c10::BFloat16 atomicAdd(c10::BFloat16 *address, c10::BFloat16 value
 }
 
 #define __FAIAL_TORCH_ATOMIC(name, function)                                                                           \
-  template <class Value> __device__ Value name(Value *address, __faial_same<Value> value) { return function(address, value); }
+  template <class Value> __device__ Value name(Value *address, __faial_same<Value> value) {                            \
+    return function(address, value);                                                                                   \
+  }
 __FAIAL_TORCH_ATOMIC(gpuAtomicAdd, atomicAdd)
 __FAIAL_TORCH_ATOMIC(gpuAtomicAddNoReturn, atomicAdd)
 __FAIAL_TORCH_ATOMIC(gpuAtomicMin, atomicMin)

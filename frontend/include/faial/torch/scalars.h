@@ -1,6 +1,7 @@
 // PyTorch's scalar types, and the types in which sums of them are kept.
 #pragma once
 
+#include <cfloat>
 #include <cuda_bf16.h>
 #include <limits>
 #include <stdint.h>
@@ -21,7 +22,8 @@ namespace c10 {
 
 // Mixed with a built-in type, one of these computes as a `float`; with an integer, the result is narrowed again.
 #define __FAIAL_TORCH_OPERATOR(Narrow, op)                                                                             \
-  template <class Left, class Right, class = __faial_if<__narrow_with<Narrow, Left, Right> || __narrow_with<Narrow, Right, Left>>> \
+  template <class Left, class Right,                                                                                   \
+            class = __faial_if<__narrow_with<Narrow, Left, Right> || __narrow_with<Narrow, Right, Left>>>              \
   __FAIAL_BOTH Narrow operator op(Left a, Right b) {                                                                   \
     return (float)a op(float) b;                                                                                       \
   }                                                                                                                    \
