@@ -47,4 +47,6 @@
 #include <math_constants.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#include <faial/alignas.h>
 #endif

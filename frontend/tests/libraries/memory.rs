@@ -97,3 +97,10 @@ fn an_assertion_may_be_in_a_constant_expression() {
     let preamble = "#include <cassert>\nconstexpr int half_of(int n) { assert(n % 2 == 0); return n / 2; }";
     check_values(preamble, &[("sizeof(char[half_of(8)])", 4)]);
 }
+
+#[test]
+fn alignas_may_follow_a_memory_space() {
+    let body = "__shared__ alignas(16) char a[3]; __shared__ alignas(double) char b[3];
+                out[t] = __alignof__(a) * 10 + __alignof__(b);";
+    check_threads("", 1, body, |_| 168);
+}
