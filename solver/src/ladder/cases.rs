@@ -15,8 +15,11 @@ pub fn of_geometric_input(terms: &Terms, attempt: &Attempt) -> Option<Vec<Ranges
         Meaning::Power(exponent) => exponent.vars().collect(),
         _ => Vec::new(),
     });
-    let candidates =
-        exponents.map(|var| (var, false)).chain(attempt.encoder.tested_powers.iter().map(|&var| (var, true)));
+    // A linear problem needs no cases to use that a size is a power of two.
+    let is_bitwise = |&var: &Var| matches!(*system.variable(var).meaning, Meaning::Bitwise(..));
+    let is_linear = attempt.problem.products.is_empty() && !attempt.problem.defined().iter().any(is_bitwise);
+    let powers = if is_linear { &[] } else { &attempt.encoder.tested_powers[..] };
+    let candidates = exponents.map(|var| (var, false)).chain(powers.iter().map(|&var| (var, true)));
     let split = |(var, is_power): (Var, bool)| {
         let variable = system.variable(var);
         let term = variable.term.filter(|_| system.is_input(var))?;

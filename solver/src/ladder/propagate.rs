@@ -4,7 +4,7 @@ use super::encode::Ranges;
 use super::system::{Form, Formula, Node, Poly, Range, Split, System, Var, split_by_gcd};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Bounds can creep towards each other for ever, as in `x < y && y < x + 0*z`.
+/// Bounds can creep towards each other for ever, as in `x < y && y < z && z < x`.
 const MAX_ROUNDS: usize = 5;
 
 struct Propagation<'a> {

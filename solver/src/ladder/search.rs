@@ -16,7 +16,7 @@ use protocol::{Model, Term, Terms};
 const WORK_FOR_A_QUERY: u64 = 16_000_000;
 const WORK_FOR_A_CHECK: u32 = 1_000_000;
 /// For a check on a query that can still be split into easier cases.
-const WORK_FOR_A_SHORTCUT: u32 = 40_000;
+const WORK_FOR_A_SHORTCUT: u32 = 100_000;
 const MAX_CASES: i32 = 5000;
 /// How far from the value nearest to zero an input is looked for, in turn.
 const WINDOWS: [(i128, i128); 6] = [(0, 1), (0, 4), (0, 64), (0, 2048), (-64, 1 << 16), (-(1 << 20), 1 << 24)];
@@ -158,9 +158,7 @@ impl<'a> Search<'a> {
         self.limit = if cases.is_some() { WORK_FOR_A_SHORTCUT } else { WORK_FOR_A_CHECK };
         let step = match cases {
             None => self.steps(&mut attempt),
-            Some(_) if is_whole => {
-                self.check(&mut attempt, &[]).map(|check| matches!(check, Check::Unsat(_)).then_some(Answer::Unsat))
-            }
+            Some(_) if is_whole => self.shortcut(&mut attempt),
             Some(_) => Ok(None),
         };
         if let Ok(Some(answer)) = step {
@@ -179,12 +177,18 @@ impl<'a> Search<'a> {
         Answer::Unknown(GaveUp::Budget)
     }
 
+    /// One cheap check, which often saves trying the cases one by one.
+    fn shortcut(&mut self, attempt: &mut Attempt) -> Step {
+        let Check::Sat(values) = self.check(attempt, &[])? else { return Ok(Some(Answer::Unsat)) };
+        Ok(if self.goal == Goal::Proof { self.judge(attempt, &values).ok() } else { None })
+    }
+
     /// Proves linearly, looks for a witness, proves harder, and then refines for as long as seems useful.
     fn steps(&mut self, attempt: &mut Attempt) -> Step {
         let Check::Sat(values) = self.check(attempt, &[])? else { return Ok(Some(Answer::Unsat)) };
         let first = match self.goal {
             Goal::Proof => self.judge(attempt, &values).ok(),
-            Goal::Witness => self.refine(attempt, 2)?,
+            Goal::Witness => self.refine(attempt, 1)?,
         };
         if first.is_some() {
             return Ok(first);

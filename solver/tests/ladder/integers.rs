@@ -33,6 +33,12 @@ fn what_thread_ids_alone_overflow_wraps() {
 }
 
 #[test]
+fn the_upper_half_of_a_product_wraps_in_a_sum() {
+    let [a, b] = params(Type::I32);
+    witnessed(vec![a.eq(-1), b.eq(5), (a.to(Type::U32).op(Op::MulHigh, a) + b).eq(3)]);
+}
+
+#[test]
 fn narrowing_wraps() {
     twins(|bug| Pair::of_block(if bug { 257 } else { 256 }, 1).race(|p| (vec![], p.t[0].to(Type::I8))));
     let (t, [n]) = (thread_id(), params(Type::I32));

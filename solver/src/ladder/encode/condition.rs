@@ -35,11 +35,8 @@ impl Encoder {
                 self.system.not(inner)
             }
             (Op::Eq | Op::Ne, &[a, b]) => {
-                let equal = if from.is_float() {
-                    self.equal_floats(terms, term, op, operands)
-                } else {
-                    self.equal(terms, a, b)
-                };
+                let equal =
+                    if from.is_float() { self.equal_floats(terms, term, operands) } else { self.equal(terms, a, b) };
                 if op == Op::Eq { equal } else { self.system.not(equal) }
             }
             (Op::Lt, &[a, b]) if !from.is_float() => self.less(terms, a, b),
@@ -55,8 +52,7 @@ impl Encoder {
     }
 
     /// `a != b` on floats is the negation of the same unknown as `a == b`.
-    fn equal_floats(&mut self, terms: &Terms, term: Term, op: Op, operands: &[Term]) -> Formula {
-        debug_assert!(matches!(op, Op::Eq | Op::Ne));
+    fn equal_floats(&mut self, terms: &Terms, term: Term, operands: &[Term]) -> Formula {
         let truth = self.unknown(terms, term, Function::Op(Op::Eq, Type::Bool, terms.ty(operands[0])), operands);
         self.system.positive(&truth)
     }

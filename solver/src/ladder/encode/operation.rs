@@ -46,7 +46,7 @@ impl Encoder {
     pub(super) fn uninterpreted(&mut self, terms: &Terms, term: Term, op: Op, operands: &[Term]) -> Value {
         let ty = terms.ty(term);
         let ideal = self.unknown(terms, term, Function::Op(op, ty, terms.ty(operands[0])), operands);
-        Value::data(ty, ideal, terms.range(term).into())
+        Value::data(ty, ideal, terms.range(term).into()).never_an_index()
     }
 
     fn select(&mut self, terms: &Terms, condition: Term, then: Term, otherwise: Term) -> Value {
@@ -66,7 +66,7 @@ impl Encoder {
         match a.reach {
             _ if ty.bits() < from.bits() && (a.packed || ty.bits() < 32) => {
                 let ideal = self.wrap(ty, &a.ideal);
-                Value::data(ty, ideal.clone(), self.system.range(&ideal))
+                Value::data(ty, ideal.clone(), self.system.range(&ideal)).never_an_index()
             }
             Reach::Large if ty.is_signed() && ty.bits() == from.bits() => {
                 Value { packed: true, ..Value::tame(self.wrap(ty, &a.ideal), a.own) }
@@ -168,7 +168,8 @@ impl Encoder {
                 (system.divide_by(&product, 1 << ty.bits()).0, Range::point(0), true)
             }
         };
-        let reach = if huge { a.reach.max(b.reach).max(Reach::Large) } else { Reach::Tame };
+        let least = if op == Op::MulHigh { Reach::Wild } else { Reach::Large };
+        let reach = if huge { a.reach.max(b.reach).max(least) } else { Reach::Tame };
         let packed = a.packed || b.packed || (op == Op::Shr && b.own.high >= 32);
         self.result(terms, term, Value { ideal, reach, own, packed })
     }

@@ -47,6 +47,11 @@ impl Value {
         Value { ideal: number.into(), reach, own: Range::point(number), packed: number.abs() >= 1 << 31 }
     }
 
+    /// Keeps a large value from being assumed small again when something is added to it.
+    pub fn never_an_index(self) -> Value {
+        Value { reach: if self.reach == Reach::Large { Reach::Wild } else { self.reach }, ..self }
+    }
+
     /// Takes account of what `threadIdx` and constants alone can overflow.
     pub fn checked(mut self, ty: Type) -> Value {
         let signed = signed_range(ty);
