@@ -62,11 +62,14 @@ mod tests {
     use crate::Options;
     use crate::clang::{self, Unit};
 
-    fn errors(source: &str, flags: &[&str]) -> Vec<String> {
+    fn errors(source: &str, full: bool, flags: &[&str]) -> Vec<String> {
         clang::attach().unwrap();
         let mut line = Options::default().command_line().unwrap();
         line.extend(flags.iter().map(|flag| flag.to_string()));
-        let files: Vec<_> = files().chain([("test.cu".into(), source.as_bytes())]).collect();
+        let prelude = Prelude { full, withdrawn: Vec::new() };
+        line.extend(prelude.flags());
+        let (path, text) = prelude.epilogue();
+        let files: Vec<_> = files().chain([(path, text.as_bytes()), ("test.cu".into(), source.as_bytes())]).collect();
         Unit::parse("test.cu", &line, &files).unwrap().errors().into_iter().map(|error| error.message).collect()
     }
 
@@ -78,7 +81,7 @@ mod tests {
     fn each_header_parses_alone() {
         let mut seen = std::collections::HashSet::new();
         for (name, _) in public().filter(|(_, text)| seen.insert(text)) {
-            assert_eq!(errors(&format!("#include <{name}>"), &[]), [""; 0], "{name}");
+            assert_eq!(errors(&format!("#include <{name}>"), false, &[]), [""; 0], "{name}");
         }
     }
 
@@ -88,15 +91,15 @@ mod tests {
             "algorithm complex cstdio cstdlib cstring iostream random stdlib.h string.h unordered_map".split(' ');
         let source: String =
             public().map(|file| file.0).chain(standard).map(|name| format!("#include <{name}>\n")).collect();
-        for flags in [&[][..], &[FULL_PRELUDE], &[FULL_PRELUDE, "-std=c++20", "-DN=1", "-DT=2"]] {
-            assert_eq!(errors(&source, flags), [""; 0], "{flags:?}");
+        for (full, flags) in [(false, &[][..]), (true, &[]), (true, &["-std=c++20", "-DN=1", "-DT=2"])] {
+            assert_eq!(errors(&source, full, flags), [""; 0], "{flags:?}");
         }
-        assert_eq!(errors("", &[FULL_PRELUDE, "-std=c++11"]), [""; 0]);
+        assert_eq!(errors("", true, &["-std=c++11"]), [""; 0]);
     }
 
     #[test]
     fn the_stand_ins_replace_clangs_own_headers() {
         let source = "#include <cfloat>\n#include <iostream>\nstatic_assert(INT_MAX < FLT_MAX, \"\");";
-        assert_eq!(errors(source, &[FULL_PRELUDE, "-nobuiltininc"]), [""; 0]);
+        assert_eq!(errors(source, true, &["-nobuiltininc"]), [""; 0]);
     }
 }
