@@ -16,6 +16,10 @@ fn print_gaps(program: &Program) {
     for Gap { span, kind, detail } in gaps {
         println!("{}:{}: {kind:?}: {detail}", program.files[span.file.0 as usize], span.line);
     }
+    let lost = program.host.targets.iter().filter_map(|target| target.lost.first().filter(|_| target.kernel.is_some()));
+    for Gap { span, kind, detail } in lost {
+        println!("{}:{}: {kind:?}: {detail}", program.files[span.file.0 as usize], span.line);
+    }
     println!("{}: {} kernels", program.files[0], program.kernels.len());
 }
 

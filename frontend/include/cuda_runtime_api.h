@@ -1,16 +1,31 @@
-// The host's runtime API, declared only. Calls that say something about a launch have their real parameters.
+// The host's runtime API. Allocations and launches have bodies, and succeed; the rest is declared only.
 #pragma once
 #define __CUDA_RUNTIME_API_H__
 
 #include <driver_types.h>
 
-template <class Element> cudaError_t cudaMalloc(Element **pointer, size_t bytes);
-template <class Element> cudaError_t cudaMallocManaged(Element **pointer, size_t bytes, unsigned flags = 1);
-template <class Element> cudaError_t cudaMallocHost(Element **pointer, size_t bytes, unsigned flags = 0);
-template <class Element> cudaError_t cudaHostAlloc(Element **pointer, size_t bytes, unsigned flags);
-template <class Element> cudaError_t cudaMallocAsync(Element **pointer, size_t bytes, cudaStream_t stream);
-template <class Element> cudaError_t cudaMallocAsync(Element **pointer, size_t bytes, cudaMemPool_t, cudaStream_t);
-template <class Element> cudaError_t cudaMallocPitch(Element **pointer, size_t *pitch, size_t width, size_t height);
+// Intrinsics of host code. `arguments` points to a pointer to each argument.
+void *__faial_allocate(size_t bytes);
+void __faial_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, void **arguments);
+
+#define __FAIAL_ALLOCATOR(name, ...)                                                                                   \
+  template <class Element> cudaError_t name(Element **pointer, __VA_ARGS__) {                                          \
+    *pointer = (Element *)__faial_allocate(bytes);                                                                     \
+    return cudaSuccess;                                                                                                \
+  }
+__FAIAL_ALLOCATOR(cudaMalloc, size_t bytes)
+__FAIAL_ALLOCATOR(cudaMallocManaged, size_t bytes, unsigned = 1)
+__FAIAL_ALLOCATOR(cudaMallocHost, size_t bytes, unsigned = 0)
+__FAIAL_ALLOCATOR(cudaHostAlloc, size_t bytes, unsigned)
+__FAIAL_ALLOCATOR(cudaMallocAsync, size_t bytes, cudaStream_t)
+__FAIAL_ALLOCATOR(cudaMallocAsync, size_t bytes, cudaMemPool_t, cudaStream_t)
+__FAIAL_ALLOCATOR(cudaMallocFromPoolAsync, size_t bytes, cudaMemPool_t, cudaStream_t)
+template <class Element> cudaError_t cudaMallocPitch(Element **pointer, size_t *pitch, size_t width, size_t height) {
+  size_t row = __faial_havoc<size_t>("the pitch that `cudaMallocPitch` chooses");
+  __faial_assert(row >= width);
+  *pitch = row;
+  return cudaMalloc(pointer, row * height);
+}
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0);
 cudaError_t cudaMemset(void *to, int value, size_t bytes);
@@ -20,15 +35,24 @@ template <class Symbol, class... Rest> cudaError_t cudaMemcpyToSymbolAsync(const
 template <class Symbol, class... Rest> cudaError_t cudaMemcpyFromSymbol(void *, const Symbol &, Rest...);
 template <class Symbol, class... Rest> cudaError_t cudaMemcpyFromSymbolAsync(void *, const Symbol &, Rest...);
 
-template <class Kernel>
-cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
-                             cudaStream_t stream = 0);
-template <class Kernel>
-cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
-                                        size_t shared_bytes = 0, cudaStream_t stream = 0);
+#define __FAIAL_LAUNCHER(name)                                                                                         \
+  template <class Kernel>                                                                                              \
+  cudaError_t name(Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0, cudaStream_t = 0) {     \
+    __faial_launch((const void *)kernel, grid, block, shared, arguments);                                              \
+    return cudaSuccess;                                                                                                \
+  }
+__FAIAL_LAUNCHER(cudaLaunchKernel)
+__FAIAL_LAUNCHER(cudaLaunchCooperativeKernel)
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
-                               Arguments &&...arguments);
+                               Arguments &&...arguments) {
+  kernel<<<config->gridDim, config->blockDim, config->dynamicSmemBytes>>>(static_cast<Arguments &&>(arguments)...);
+  return cudaSuccess;
+}
+template <class = void>
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **arguments) {
+  return cudaLaunchKernel(kernel, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes);
+}
 
 const char *cudaGetErrorString(cudaError_t);
 const char *cudaGetErrorName(cudaError_t);

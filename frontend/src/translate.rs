@@ -104,9 +104,10 @@ impl Source<'_> {
     }
 
     /// What follows `end` in the main file is not the user's.
-    fn lower(&self, outline: &Outline, end: u32) -> Attempt {
+    fn lower<'u>(&self, outline: &'u Outline<'u>, end: u32) -> Attempt {
         let mut lowerer = Lowerer::new(outline.unit, self.name);
-        let kernels = survey::kernels(outline, &mut lowerer, end);
+        let (kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer, end).into_iter().unzip();
+        lowerer.lower_host(outline, &kernels, &sources, end);
         let program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
         Attempt { program, errors: outline.errors.len(), clashes: outline.clashes() }
     }

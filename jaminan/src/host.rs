@@ -1,12 +1,15 @@
 //! Host code, as far as it leads to launches. It is the same IR, with three more statements and no gaps: what is not
 //! modelled there makes values unknown instead.
 
-use crate::{Expr, FunctionId, Gap, KernelParam, Span, VarId};
+use crate::{Expr, FunctionId, Gap, GlobalId, KernelParam, Span, VarId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Host {
     pub entries: Vec<HostEntry>,
     pub targets: Vec<LaunchTarget>,
+    /// No kernel reaches the functions and variables from these on.
+    pub first_function: Option<FunctionId>,
+    pub first_global: Option<GlobalId>,
 }
 
 /// A host function that leads to a launch, and that may be called with any arguments: nothing in the unit calls it, or

@@ -27,6 +27,15 @@ impl Display for Program {
                 Err(gap) => writeln!(f, " = gap {:?}", gap.detail)?,
             }
         }
+        for entry in &self.host.entries {
+            let callers = if entry.has_unseen_callers { " with unseen callers" } else { "" };
+            writeln!(f, "entry {}{callers}", self.function_name(entry.function))?;
+        }
+        for target in &self.host.targets {
+            for gap in &target.lost {
+                writeln!(f, "lost {} at line {}: {}", self.function_name(target.function), gap.span.line, gap.detail)?;
+            }
+        }
         for (id, function) in (0..).map(FunctionId).zip(&self.functions) {
             Printer::new(self, function).function(f, id)?;
         }

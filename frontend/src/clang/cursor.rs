@@ -224,6 +224,8 @@ impl<'u> Cursor<'u> {
         is_virtual_base clang_isVirtualBase;
         is_dynamic_call clang_Cursor_isDynamicCall;
         is_anonymous_member clang_Cursor_isAnonymousRecordDecl;
+        is_const_method clang_CXXMethod_isConst;
+        is_inline clang_Cursor_isFunctionInlined;
         is_mutable clang_CXXField_isMutable;
         is_scoped_enum clang_EnumDecl_isScoped;
         is_function_like_macro clang_Cursor_isMacroFunctionLike;
@@ -236,6 +238,19 @@ impl<'u> Cursor<'u> {
 
     pub fn has_static_storage(self) -> bool {
         unsafe { clang_Cursor_hasVarDeclGlobalStorage(self.raw) == 1 }
+    }
+
+    pub fn has_external_linkage(self) -> bool {
+        unsafe { clang_getCursorLinkage(self.raw) == CXLinkage_External }
+    }
+
+    pub fn has_c_linkage(self) -> bool {
+        self.usr() == format!("c:@F@{}", self.name())
+    }
+
+    /// Names a declaration in the same way in every unit.
+    pub fn usr(self) -> String {
+        text(unsafe { clang_getCursorUSR(self.raw) })
     }
 
     pub fn referenced(self) -> Option<Cursor<'u>> {

@@ -42,6 +42,12 @@ impl<'u> Ty<'u> {
         self.key() == other.key()
     }
 
+    /// Whether both are functions with the same parameters, whatever their results and exception specifications.
+    pub fn is_like(self, other: Ty<'u>) -> bool {
+        let keys = |function: Ty<'u>| function.parameters().into_iter().map(Ty::key).collect::<Vec<_>>();
+        self.is_function() && other.is_function() && keys(self) == keys(other)
+    }
+
     pub fn is_void(self) -> bool {
         self.kind() == CXType_Void
     }

@@ -38,6 +38,8 @@ pub struct Diagnostic<'u> {
     pub position: Option<Position<'u>>,
     /// Nothing after it can be trusted.
     pub fatal: bool,
+    /// It arose while a template was being instantiated.
+    pub in_instance: bool,
 }
 
 pub struct Inclusion<'u> {
@@ -134,6 +136,7 @@ impl Unit {
                 message: text(clang_getDiagnosticSpelling(raw)),
                 position: Position::expanded(clang_getDiagnosticLocation(raw)),
                 fatal: severity == CXDiagnostic_Fatal,
+                in_instance: is_in_instance(raw),
             });
             clang_disposeDiagnostic(raw);
             error
@@ -175,6 +178,15 @@ impl Unit {
             clang_disposeSourceRangeList(list);
             skipped
         }
+    }
+}
+
+unsafe fn is_in_instance(error: CXDiagnostic) -> bool {
+    unsafe {
+        let notes = clang_getChildDiagnostics(error);
+        (0..clang_getNumDiagnosticsInSet(notes)).any(|at| {
+            text(clang_getDiagnosticSpelling(clang_getDiagnosticInSet(notes, at))).starts_with("in instantiation")
+        })
     }
 }
 

@@ -55,6 +55,7 @@ pub struct Builder<'l, 'u> {
     pub heads: Option<Heads<'u>>,
     /// Of the statement being lowered: for code that clang wrote, which has no place of its own.
     pub current_span: Span,
+    pub enclosing: super::host::Enclosing<'u>,
     labels: u32,
     depth: u32,
 }
@@ -95,6 +96,7 @@ impl<'l, 'u> Builder<'l, 'u> {
             targets: Vec::new(),
             heads: None,
             current_span: span,
+            enclosing: Default::default(),
             labels: 0,
             depth: 0,
         }
@@ -105,7 +107,10 @@ impl<'l, 'u> Builder<'l, 'u> {
     }
 
     pub fn emit(&mut self, span: Span, kind: StmtKind) {
-        self.statements.push(Stmt { span, kind });
+        match kind {
+            StmtKind::Gap(gap) if self.is_host() => self.clobber(span, Vec::new(), &gap.detail),
+            kind => self.statements.push(Stmt { span, kind }),
+        }
     }
 
     /// Collects what `lower` emits.
@@ -148,6 +153,9 @@ impl<'l, 'u> Builder<'l, 'u> {
 
     /// Emits the gap that stands for `cursor`, and forgets the scalar locals that it may assign.
     pub fn give_up(&mut self, cursor: Cursor<'u>, gap: Gap) {
+        if self.is_host() {
+            return self.abandon(cursor, &gap);
+        }
         let span = gap.span;
         self.emit(span, StmtKind::Gap(gap));
         let mut named = Vec::new();

@@ -14,9 +14,9 @@ pub struct Call<'u> {
     /// What comes before the arguments.
     callee: Cursor<'u>,
     /// `None` for a call through a pointer.
-    function: Option<Cursor<'u>>,
+    pub function: Option<Cursor<'u>>,
     /// The left operand of an operator that is a member.
-    operand: Option<Cursor<'u>>,
+    pub operand: Option<Cursor<'u>>,
     pub arguments: Vec<Cursor<'u>>,
 }
 
@@ -29,7 +29,7 @@ pub fn returns_reference(call: Cursor) -> bool {
 }
 
 /// The only expression with no place in the text.
-fn is_default_argument(argument: Cursor) -> bool {
+pub fn is_default_argument(argument: Cursor) -> bool {
     argument.kind() == CXCursor_UnexposedExpr && argument.extent().is_none() && argument.children().is_empty()
 }
 
@@ -47,7 +47,7 @@ impl<'u> Call<'u> {
         Some(Call { expression, callee, function, operand, arguments })
     }
 
-    fn signature(&self) -> Ty<'u> {
+    pub fn signature(&self) -> Ty<'u> {
         match self.function {
             Some(function) => function.ty(),
             None if self.callee.ty().is_pointer() => self.callee.ty().pointee(),
@@ -58,7 +58,9 @@ impl<'u> Call<'u> {
 
 impl<'u> Builder<'_, 'u> {
     pub fn call_value(&mut self, expression: Cursor<'u>, ty: Type) -> Lowered<Expr> {
-        if let Some(value) = evaluated(expression, ty).filter(|_| self.unit.is_effect_free(expression)) {
+        if let Some(value) =
+            evaluated(expression, ty).filter(|_| self.unit.is_effect_free(expression) && self.may_fold(expression))
+        {
             return Ok(value);
         }
         let result = self.call(expression, None)?.ok_or_else(|| self.unknown(expression))?;
@@ -71,6 +73,11 @@ impl<'u> Builder<'_, 'u> {
 
     /// Gives a scalar result, or the address that a reference result is bound to. An aggregate is built in `into`.
     pub fn call(&mut self, expression: Cursor<'u>, into: Option<&Place>) -> Lowered<Option<Expr>> {
+        if self.is_host()
+            && let Some(result) = self.host_call(expression, into)?
+        {
+            return Ok(result);
+        }
         let call = Call::of(expression).ok_or_else(|| self.unknown(expression))?;
         let mut args: Vec<Expr> = into.iter().map(|place| place.address.clone()).collect();
         let Some(function) = call.function else {
@@ -117,6 +124,9 @@ impl<'u> Builder<'_, 'u> {
     }
 
     pub fn function_address(&mut self, at: Cursor<'u>, function: Cursor<'u>) -> Lowered<Expr> {
+        if self.is_host() {
+            return Ok(self.host_function_address(at, function));
+        }
         match function.definition().filter(|definition| definition.is_function() && definition.body().is_some()) {
             Some(definition) => {
                 Ok(Expr { ty: Type::Ptr, kind: ExprKind::FunctionAddress(self.unit.function(definition)) })
@@ -130,7 +140,7 @@ impl<'u> Builder<'_, 'u> {
     }
 
     /// The `this` of a call, if it has one.
-    fn receiver(&mut self, call: &Call<'u>, function: Cursor<'u>) -> Lowered<Option<Expr>> {
+    pub fn receiver(&mut self, call: &Call<'u>, function: Cursor<'u>) -> Lowered<Option<Expr>> {
         let Some(owner) = function.parent().filter(|_| function.takes_object()) else {
             return self.discard_object(call.callee.unwrapped()).map(|()| None);
         };

@@ -19,8 +19,10 @@ impl<'u> Builder<'_, 'u> {
             self.bind_captures(class);
         }
         self.bind_parameters();
-        if let Err(gap) = self.lower_body() {
-            self.emit(gap.span, StmtKind::Gap(gap));
+        match self.lower_body() {
+            Ok(()) => {}
+            Err(gap) if self.is_host() => self.lose_control(&gap),
+            Err(gap) => self.emit(gap.span, StmtKind::Gap(gap)),
         }
         self.fall_off_the_end();
         self.function.body = self.statements;
@@ -52,6 +54,7 @@ impl<'u> Builder<'_, 'u> {
 
     fn lower_body(&mut self) -> Lowered<()> {
         let owner = self.owner;
+        self.begin_host_function()?;
         let body = owner.body().ok_or_else(|| self.unknown(owner))?;
         if owner.name() == "__invoke" && body.children().is_empty() {
             return Err(self.unsupported(owner, "a lambda called through a function pointer"));

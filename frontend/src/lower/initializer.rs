@@ -35,7 +35,8 @@ impl<'u> Builder<'_, 'u> {
             self.store(place, value);
             return Ok(());
         }
-        self.deeper(expression, |this| this.initialize_aggregate(place, ty, expression))
+        let result = self.deeper(expression, |this| this.initialize_aggregate(place, ty, expression));
+        self.or_unknown(expression, result, |this, gap| this.fill_unknown(place, ty, &gap.detail))
     }
 
     fn initialize_aggregate(&mut self, place: &Place, ty: Ty<'u>, expression: Cursor<'u>) -> Lowered<()> {

@@ -99,14 +99,14 @@ impl<'u> Builder<'_, 'u> {
         })
     }
 
-    fn repeat(&mut self, iteration: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    pub fn repeat(&mut self, iteration: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
         self.block(Destination::Break, |this| {
             let (body, result) = this.nested(|this| this.scoped(iteration));
             result.map(|()| this.emit(this.current_span, StmtKind::Loop { body }))
         })
     }
 
-    fn loop_body(&mut self, body: Cursor<'u>) {
+    pub fn loop_body(&mut self, body: Cursor<'u>) {
         self.block(Destination::Continue, |this| this.substatement(body));
     }
 

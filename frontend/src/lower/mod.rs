@@ -14,6 +14,7 @@ mod effects;
 mod fold;
 mod function;
 mod global;
+mod host;
 mod initializer;
 mod intrinsic;
 mod jump;
@@ -59,6 +60,8 @@ pub struct Lowerer<'u> {
     closures: FxHashMap<Cursor<'u>, Rc<[lambda::Capture<'u>]>>,
     effect_free: FxHashMap<Cursor<'u>, bool>,
     instances: OnceCell<Vec<Cursor<'u>>>,
+    /// Set once the kernels are done, and host code is being lowered.
+    host: Option<host::HostState<'u>>,
 }
 
 impl<'u> Lowerer<'u> {
@@ -77,6 +80,7 @@ impl<'u> Lowerer<'u> {
             closures: Default::default(),
             effect_free: Default::default(),
             instances: Default::default(),
+            host: None,
         }
     }
 
@@ -88,13 +92,17 @@ impl<'u> Lowerer<'u> {
         })
     }
 
-    /// Lowers the functions promised, and all that they reach.
     pub fn finish(mut self) -> Program {
+        self.lower_promised();
+        self.program
+    }
+
+    /// Lowers the functions promised, and all that they reach.
+    fn lower_promised(&mut self) {
         while let Some(&definition) = self.definitions.get(self.program.functions.len()) {
-            let function: Function = Builder::new(&mut self, definition).lower_function();
+            let function: Function = Builder::new(self, definition).lower_function();
             self.program.functions.push(function);
         }
-        self.program
     }
 
     /// The unit's instantiated functions. Finding them takes a pass over the whole unit.

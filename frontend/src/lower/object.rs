@@ -79,6 +79,9 @@ impl<'u> Builder<'_, 'u> {
 
     /// A call to a constructor, of one object or of each in an array. With `zeroing`, `T()` zeroes the object first.
     pub fn construct(&mut self, place: &Place, expression: Cursor<'u>, zeroing: bool) -> Lowered<()> {
+        if self.is_host() && self.host_construct(place, expression)? {
+            return Ok(());
+        }
         let (ty, arguments) = (expression.ty(), expression.arguments());
         let Some(constructor) = call::constructor(expression) else {
             return match arguments[..] {

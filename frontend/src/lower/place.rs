@@ -45,7 +45,10 @@ pub fn is_glvalue(expression: Cursor) -> bool {
 impl<'u> Builder<'_, 'u> {
     /// A value that is no object yet is put in a temporary.
     pub fn place(&mut self, expression: Cursor<'u>) -> Lowered<Place> {
-        let place = self.deeper(expression, |this| this.try_place(expression))?;
+        let place = self.deeper(expression, |this| this.try_place(expression));
+        let place = self.or_unknown(expression, place, |this, gap| {
+            Place::at(this.havoc(gap.span, Type::Ptr, gap.detail), gap.span)
+        })?;
         Ok(Place { volatile: expression.ty().is_volatile(), ..place })
     }
 

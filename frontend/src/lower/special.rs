@@ -63,6 +63,9 @@ impl<'u> Lowerer<'u> {
         if let Some(&known) = self.specials.get(&(class, special)) {
             return known;
         }
+        if self.host.is_some() && super::host::is_opaque(ty) {
+            return false;
+        }
         let has = declares(class, special)
             || self.inherits_special(ty, special)
             || ty.fields().into_iter().any(|field| self.field_has_special(field, special));

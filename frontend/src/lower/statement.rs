@@ -12,9 +12,11 @@ impl<'u> Builder<'_, 'u> {
     pub fn statement(&mut self, statement: Cursor<'u>) {
         let span = self.span(statement);
         let outer = std::mem::replace(&mut self.current_span, span);
-        if let Err(gap) = self.deeper(statement, |this| this.try_statement(statement)) {
-            self.give_up(statement, gap);
-        }
+        self.among_orphans(statement, |this| {
+            if let Err(gap) = this.deeper(statement, |this| this.try_statement(statement)) {
+                this.give_up(statement, gap);
+            }
+        });
         self.current_span = outer;
     }
 
@@ -24,6 +26,9 @@ impl<'u> Builder<'_, 'u> {
     }
 
     fn try_statement(&mut self, statement: Cursor<'u>) -> Lowered<()> {
+        if self.is_host() && self.host_statement(statement)? {
+            return Ok(());
+        }
         match statement.kind() {
             _ if statement.is_expression() => return self.scoped(|this| this.discard(statement)),
             CXCursor_NullStmt => {}

@@ -25,7 +25,8 @@ impl<'u> Builder<'_, 'u> {
     }
 
     pub fn value_as(&mut self, expression: Cursor<'u>, ty: Type) -> Lowered<Expr> {
-        Ok(fold::convert(self.decayed(expression)?, ty))
+        let value = self.decayed(expression).map(|value| fold::convert(value, ty));
+        self.or_unknown(expression, value, |this, gap| this.havoc(gap.span, ty, gap.detail))
     }
 
     /// As `value`, where an array or function gives its address.
@@ -35,6 +36,7 @@ impl<'u> Builder<'_, 'u> {
     }
 
     fn try_value(&mut self, expression: Cursor<'u>, ty: Type) -> Lowered<Expr> {
+        self.trust(expression)?;
         if let Some(inner) = expression.wrapped() {
             return self.converted(expression, inner);
         }
@@ -46,6 +48,7 @@ impl<'u> Builder<'_, 'u> {
             | CXCursor_UnaryExpr
             | CXCursor_SizeOfPackExpr => evaluated(expression, ty).ok_or_else(|| self.unknown(expression)),
             CXCursor_CXXNullPtrLiteralExpr | CXCursor_GNUNullExpr => Ok(fold::zero(ty)),
+            CXCursor_CXXNewExpr if self.is_host() => Ok(self.host_new(expression)),
             CXCursor_CXXThisExpr => Ok(self.this(expression)?.0),
             CXCursor_DeclRefExpr | CXCursor_MemberRefExpr | CXCursor_ArraySubscriptExpr => {
                 self.named_value(expression, ty)
@@ -147,6 +150,7 @@ impl<'u> Builder<'_, 'u> {
                 self.statement(body);
                 Ok(())
             }
+            (CXCursor_CXXThrowExpr, _) if self.is_host() => self.host_throw(expression),
             // It may name a constant that has no storage.
             (CXCursor_DeclRefExpr, _) => Ok(()),
             (CXCursor_UnaryOperator, &[inner]) if expression.unary_operator() == CXUnaryOperator_Extension => {

@@ -7,13 +7,15 @@ mod outline;
 mod sites;
 mod taint;
 
+pub use intact::Inspector;
 pub use outline::Outline;
+pub use sites::host_only;
+pub use taint::stretch_around;
 
 use crate::clang::Cursor;
 use crate::lexer;
 use crate::lower::Lowerer;
 use clang_sys::*;
-use intact::Inspector;
 use jaminan::{Gap, GapKind, Kernel, KernelParam};
 use rustc_hash::FxHashSet;
 use sites::Sites;
@@ -29,9 +31,9 @@ pub fn qualified_name(declaration: Cursor) -> String {
     scopes.fold(declaration.name(), |name, scope| format!("{scope}::{name}"))
 }
 
-/// The kernels in source order, with their bodies promised by `lowerer`. Text from `end` on in the main file was
-/// appended to force instances, and launches nothing.
-pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>, end: u32) -> Vec<Kernel> {
+/// The kernels in source order, with their bodies promised by `lowerer`, and each with its function if clang made one.
+/// Text from `end` on in the main file was appended to force instances, and launches nothing.
+pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>, end: u32) -> Vec<(Kernel, Option<Cursor<'u>>)> {
     let mut inspector = Inspector::new(outline);
     let has_templates = !outline.kernel_templates().is_empty();
     let instantiated =
@@ -51,12 +53,12 @@ pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>, end: u32) -
         let made: Vec<Cursor> = instances.iter().copied().filter(is_made_from).collect();
         for function in if made.is_empty() { vec![written] } else { made } {
             let kernel = describe(outline, lowerer, &mut inspector, written, function.definition().unwrap_or(function));
-            kernels.push(Kernel { launch_sites: sites.of(function, lowerer), ..kernel });
+            kernels.push((Kernel { launch_sites: sites.of(function, lowerer), ..kernel }, Some(function)));
         }
     }
     for lost in lost::kernels(outline, lowerer) {
-        let is_later = |kernel: &Kernel| kernel.span.file == lost.span.file && kernel.span > lost.span;
-        kernels.insert(kernels.iter().position(is_later).unwrap_or(kernels.len()), lost);
+        let is_later = |(kernel, _): &(Kernel, _)| kernel.span.file == lost.span.file && kernel.span > lost.span;
+        kernels.insert(kernels.iter().position(is_later).unwrap_or(kernels.len()), (lost, None));
     }
     kernels
 }
@@ -82,12 +84,7 @@ fn describe<'u>(
         )),
         None => Ok(lowerer.function(function)),
     };
-    let mut params: Vec<KernelParam> = Vec::new();
-    for (at, param) in function.arguments().into_iter().enumerate() {
-        // The members of a pack share one name.
-        let name = Some(param.name()).filter(|name| !name.is_empty() && params.iter().all(|other| other.name != *name));
-        params.push(KernelParam { name: name.unwrap_or(format!("_{at}")), shape: lowerer.shape(param.ty()) });
-    }
+    let params = params(lowerer, function);
     Kernel {
         qualified_name: qualified_name(written),
         instance: function.pattern().and_then(|_| instance_name(function)),
@@ -101,8 +98,18 @@ fn describe<'u>(
     }
 }
 
+pub fn params<'u>(lowerer: &mut Lowerer<'u>, function: Cursor<'u>) -> Vec<KernelParam> {
+    let mut params: Vec<KernelParam> = Vec::new();
+    for (at, param) in function.arguments().into_iter().enumerate() {
+        // The members of a pack share one name.
+        let name = Some(param.name()).filter(|name| !name.is_empty() && params.iter().all(|other| other.name != *name));
+        params.push(KernelParam { name: name.unwrap_or(format!("_{at}")), shape: lowerer.shape(param.ty()) });
+    }
+    params
+}
+
 /// Cut from the printed declaration, which alone shows every kind of template argument.
-fn instance_name(instance: Cursor) -> Option<String> {
+pub fn instance_name(instance: Cursor) -> Option<String> {
     let (head, name) = (instance.printed_head(), instance.name());
     let tokens = lexer::tokens(head.as_bytes());
     let start = tokens.windows(2).position(|pair| pair[0].text == name && pair[1].text == "<")?;

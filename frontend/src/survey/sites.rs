@@ -90,11 +90,16 @@ fn unseen_code<'u>(outline: &Outline<'u>, taints: &Taints) -> Vec<Extent<'u>> {
         outline.errors_in(item.extent).next().is_some() || (!taints.names.is_empty() && mentions_taint())
     };
     stretches.extend(outline.items.iter().filter(|item| item.is_users).filter(is_spoilt).map(|item| item.extent));
-    for user in &outline.files {
-        let is_host_only = |skipped: &&Extent| tests_architecture(&user.tokens, skipped);
-        stretches.extend(user.skipped.iter().filter(is_host_only));
-    }
+    stretches.extend(host_only(outline));
     stretches
+}
+
+/// The text that was skipped because `__CUDA_ARCH__` is defined, and that the host's compiler may see.
+pub fn host_only<'u>(outline: &Outline<'u>) -> Vec<Extent<'u>> {
+    let files = outline.files.iter();
+    files
+        .flat_map(|user| user.skipped.iter().copied().filter(|skipped| tests_architecture(&user.tokens, skipped)))
+        .collect()
 }
 
 /// Whether a conditional that is open in the range, or at its start, tests `__CUDA_ARCH__`.
