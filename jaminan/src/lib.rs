@@ -11,6 +11,7 @@ mod op;
 mod print;
 mod program;
 mod shape;
+mod site;
 mod span;
 mod types;
 
@@ -21,5 +22,6 @@ pub use math::MathFn;
 pub use op::Op;
 pub use program::*;
 pub use shape::{Field, Leaf, Shape};
+pub use site::{Argument, HostValue, Site, SiteLaunch, ValueId};
 pub use span::{FileId, Span};
 pub use types::Type;

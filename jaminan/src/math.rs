@@ -4,7 +4,7 @@ use crate::Type;
 
 macro_rules! math_functions {
     ($($variant:ident $name:literal ($($operand:ident),+) => $body:expr;)+) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum MathFn { $($variant),+ }
 
         impl MathFn {

@@ -3,7 +3,7 @@
 use crate::{MathFn, Type};
 
 /// Operands have the result's type, unless a variant says otherwise. Integer arithmetic wraps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Op {
     Add,
     Sub,

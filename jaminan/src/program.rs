@@ -41,6 +41,8 @@ pub struct Program {
     /// Includes that were not found, as written. One may define a macro that changes a kernel.
     pub missing_headers: Vec<String>,
     pub host: Host,
+    /// What running the host code gave, this unit's and perhaps others'. The frontend leaves it empty.
+    pub sites: Vec<crate::Site>,
 }
 
 #[derive(Clone, Debug)]

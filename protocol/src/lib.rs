@@ -11,7 +11,7 @@ mod protocol;
 mod syntax;
 mod term;
 
-pub use infer::{BadAssumption, Contract, infer};
+pub use infer::{BadAssumption, Contract, MAX_PARAM_LEAVES, find_launches, infer};
 pub use launch::{Launch, names_lane};
 pub use path::Path;
 pub use protocol::*;

@@ -29,6 +29,10 @@ impl Path {
         Some(path)
     }
 
+    pub fn and_all(&self, terms: &mut Terms, conditions: &[Term]) -> Option<Path> {
+        conditions.iter().try_fold(self.clone(), |path, &condition| path.and(terms, condition))
+    }
+
     /// A path that no thread takes.
     pub fn never(&self) -> Path {
         Path([&self.0[..], &[Term::FALSE]].concat())

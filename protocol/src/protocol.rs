@@ -159,6 +159,21 @@ impl Param {
     pub fn null_test(pointer: &str) -> String {
         format!("{pointer} == nullptr")
     }
+
+    /// The name of the `i64` that says how many bytes one pointer parameter lies after another, in the same buffer.
+    pub fn distance(pointer: &str, start: &str) -> String {
+        format!("(char*){pointer} - (char*){start}")
+    }
+
+    /// The two pointers, if this is their [`Param::distance`].
+    pub fn as_distance(&self) -> Option<(&str, &str)> {
+        self.name.strip_prefix("(char*)")?.split_once(" - (char*)")
+    }
+
+    /// The name of a variable of the host that the launch depends on.
+    pub fn on_the_host(variable: &str) -> String {
+        format!("{variable} on the host")
+    }
 }
 
 impl SyncKind {

@@ -6,9 +6,6 @@ use protocol::Protocol;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// As many as inference names in one parameter.
-const MAX_LEAVES: usize = 4096;
-
 /// What the inputs offer.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Names {
@@ -47,7 +44,7 @@ impl Names {
     pub(crate) fn admit_kernel(&mut self, kernel: &Kernel, options: &Options) -> bool {
         let name = KernelName::parse(kernel.title());
         let name = KernelName { qualified: kernel.qualified_name.split_whitespace().collect(), ..name };
-        let leaves = kernel.params.iter().flat_map(|param| param.shape.leaves(&param.name, MAX_LEAVES));
+        let leaves = kernel.params.iter().flat_map(|param| param.shape.leaves(&param.name, protocol::MAX_PARAM_LEAVES));
         let selected = self.admit(name, leaves.filter(|leaf| leaf.ty != Type::Ptr).map(|leaf| leaf.path), options);
         self.incomplete |= selected && kernel.body.is_err();
         selected

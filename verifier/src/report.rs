@@ -205,6 +205,25 @@ impl KernelReport {
         self.instance.as_deref().unwrap_or(&self.name)
     }
 
+    /// Adds what another launch of the kernel gave. Of two alarms at the same places, the more certain stays.
+    pub(crate) fn absorb(&mut self, other: KernelReport) {
+        self.approximation = self.approximation.into_iter().chain(other.approximation).reduce(Approximation::join);
+        for assumption in other.assumptions {
+            if !self.assumptions.contains(&assumption) {
+                self.assumptions.push(assumption);
+            }
+        }
+        for alarm in other.alarms {
+            match self.alarms.iter_mut().find(|known| known.is_like(&alarm)) {
+                Some(known) if alarm.certainty < known.certainty => *known = alarm,
+                Some(_) => {}
+                None => self.alarms.push(alarm),
+            }
+        }
+        self.gaps.extend(other.gaps);
+        self.accesses.extend(other.accesses);
+    }
+
     /// Keeps what bears on `checks`, puts it in a stable order, and derives the verdicts from it.
     pub fn settle(&mut self, checks: &[Check]) {
         self.alarms.retain(|alarm| checks.contains(&alarm.check));
@@ -248,7 +267,19 @@ impl Code {
     }
 }
 
+impl Alarm {
+    /// Whether the two are about the same places, in either order.
+    pub fn is_like(&self, other: &Alarm) -> bool {
+        let is_reversed = || self.code == Code::Race && self.locations.iter().eq(other.locations.iter().rev());
+        (self.code, &self.array) == (other.code, &other.array) && (self.locations == other.locations || is_reversed())
+    }
+}
+
 impl Approximation {
+    fn join(self, other: Approximation) -> Approximation {
+        if self == other || self.min(other) == Approximation::Cidi { self.max(other) } else { Approximation::Cddd }
+    }
+
     pub fn new(control_dependent: bool, data_dependent: bool) -> Approximation {
         match (control_dependent, data_dependent) {
             (false, false) => Approximation::Cidi,

@@ -48,6 +48,7 @@ impl Unit {
             Contents::Protocols(protocols)
         } else {
             let mut program = parse_cuda(&options.frontend)?;
+            protocol::find_launches(&mut program);
             program.kernels.retain(|kernel| names.admit_kernel(kernel, &options));
             Contents::Program(program)
         };

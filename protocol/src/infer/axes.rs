@@ -1,7 +1,8 @@
 //! Which axes of the block and the grid a kernel mentions. An open launch is symbolic on those, and 1 on the others.
 
 use super::Contract;
-use jaminan::{Axis, Builtin, Expr, ExprKind, FunctionId, Kernel, Program, Stmt, StmtKind};
+use super::call::functions_reached;
+use jaminan::{Axis, Builtin, Expr, ExprKind, Kernel, Program, Stmt, StmtKind};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,17 +30,11 @@ impl Level {
 impl Axes {
     pub fn mentioned(program: &Program, kernel: &Kernel, contract: &Contract) -> Axes {
         let mut axes = Axes::default();
-        let mut seen: BTreeSet<FunctionId> = kernel.body.iter().copied().collect();
-        let mut waiting: Vec<FunctionId> = seen.iter().copied().collect();
-        while let Some(id) = waiting.pop() {
+        for id in kernel.body.iter().flat_map(|&body| functions_reached(program, body)) {
             let function = program.function(id);
             Stmt::walk(&function.body, &mut |stmt| {
                 for operand in stmt.operands() {
                     axes.note_operand(stmt, operand, function.builtin || *operand == Expr::lane());
-                    operand.walk(&mut |expr| match expr.kind {
-                        ExprKind::FunctionAddress(callee) if seen.insert(callee) => waiting.push(callee),
-                        _ => {}
-                    });
                 }
             });
         }

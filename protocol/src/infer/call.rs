@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
     ) -> Option<State> {
         let Some((&(chosen, function), others)) = choices.split_first() else {
             out.push(self.gap(GapKind::UnknownCallee, "call through a function pointer whose target is not known"));
-            return Some(self.skip_call(call, state));
+            return Some(self.skip_call(None, call, state));
         };
         self.branch(chosen, state, out, |run, taken, state, out| {
             if !taken {
@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
             if run.calls.contains(&function) {
                 let name = &run.program.function(function).name;
                 out.push(run.gap(GapKind::Recursion, format!("recursive call to `{name}`")));
-                return Some(run.skip_call(call, state));
+                return Some(run.skip_call(Some(function), call, state));
             }
             let (mut state, result) = run.call(function, &call.args, state, out)?;
             if let Some((var, _)) = call.result {
@@ -87,7 +87,10 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn skip_call(&mut self, call: &Call, mut state: State) -> State {
+    fn skip_call(&mut self, function: Option<FunctionId>, call: &Call, mut state: State) -> State {
+        if self.host.is_some() {
+            self.skip_host_call(function, &call.args, &mut state);
+        }
         if let Some((var, ty)) = call.result {
             let cause = HavocCause::Opaque("the result of a call that is not followed".to_owned());
             state.vars[var.index()] = Some(self.havoc(ty, &cause));
@@ -137,4 +140,20 @@ fn functions_with_address_taken(program: &jaminan::Program) -> BTreeSet<Function
     }
     program.globals.iter().flat_map(|global| global.initial.iter().flatten()).for_each(|(_, value)| note(value));
     found
+}
+
+/// A function, and all that it names, directly or not.
+pub(super) fn functions_reached(program: &jaminan::Program, from: FunctionId) -> BTreeSet<FunctionId> {
+    let (mut reached, mut waiting) = (BTreeSet::from([from]), vec![from]);
+    while let Some(id) = waiting.pop() {
+        Stmt::walk(&program.function(id).body, &mut |stmt| {
+            for operand in stmt.operands() {
+                operand.walk(&mut |expr| match expr.kind {
+                    ExprKind::FunctionAddress(named) if reached.insert(named) => waiting.push(named),
+                    _ => {}
+                });
+            }
+        });
+    }
+    reached
 }

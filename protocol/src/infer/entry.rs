@@ -2,26 +2,29 @@
 
 use super::axes::{Level, builtin_name};
 use super::local::Local;
-use super::pointer::{ArrayKey, Value};
+use super::pointer::{ArrayKey, ObjectId, Pointer, Value};
 use super::state::State;
 use super::{BadAssumption, Contract, Run};
 use crate::{Array, Doubt, Interval, Kind, Param, Protocol, Role, Step, Symbol, Term, Variation};
-use jaminan::{Axis, Builtin, GapKind, Kernel, LaunchBounds, Leaf, Op, Shape, Space, Type};
+use jaminan::{Argument, Axis, Builtin, GapKind, Kernel, LaunchBounds, Leaf, Op, Shape, Space, Type};
 use std::rc::Rc;
+use std::sync::Arc;
 
 const MAX_BLOCK_THREADS: u32 = 1024;
 const MAX_BLOCK_DIM: [u32; 3] = [1024, 1024, 64];
 const MAX_GRID_DIM: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 /// A kernel's parameters take at most 4 KB.
-const MAX_PARAM_LEAVES: usize = 4096;
+pub const MAX_PARAM_LEAVES: usize = 4096;
 
 impl Run<'_> {
     /// `None` if the guesses have changed, and the run must be repeated.
     pub(super) fn kernel(&mut self, kernel: &Kernel, contract: &Contract) -> Result<Option<Protocol>, BadAssumption> {
+        contract.site.iter().for_each(|site| self.import(site, kernel));
         self.declare_launch(kernel, contract);
         let mut state = State::default();
         let args: Vec<Value> =
             kernel.params.iter().map(|param| self.param(&param.name, &param.shape, &mut state)).collect();
+        self.assume_site();
         self.assume_contract(contract)?;
         if self.outdated {
             return Ok(None);
@@ -31,7 +34,7 @@ impl Run<'_> {
             Ok(function) => drop(self.call(*function, &args, state, &mut body)),
             Err(gap) => body.push(Step::Gap(gap.clone())),
         }
-        if self.objects.local_escapes && self.guesses.written.contains(&ArrayKey::Untraced(Space::Global)) {
+        if !self.objects.escaped.is_empty() && self.guesses.written.contains(&ArrayKey::Untraced(Space::Global)) {
             self.span = kernel.span;
             let detail = "a write through an untraced pointer, which may point to a local variable";
             body.insert(0, self.gap(GapKind::Unsupported, detail));
@@ -68,34 +71,63 @@ impl Run<'_> {
             Level::Grid => (Builtin::BlockIdx, Builtin::GridDim, Variation::ByBlock),
         };
         let symbol = |builtin, axis| Symbol::new(builtin_name(builtin, axis), Type::U32, Role::Builtin(builtin, axis));
-        let dims = Axis::ALL.map(|axis| match given {
-            Some(given) => self.int(Type::U32, given[axis as usize]),
-            None if self.guesses.axes.is_open(level, axis) => {
-                self.unless_fixed(symbol(dim, axis).within(1, limits[axis as usize].into()))
-            }
-            None => self.int(Type::U32, 1),
+        let launched = Axis::ALL.map(|axis| if given.is_none() { self.imported_dim(level, axis) } else { None });
+        let dims = Axis::ALL.map(|axis| {
+            let (launched, limit) = (launched[axis as usize], limits[axis as usize].into());
+            let size = match (given, launched.map(|size| self.protocol.terms.range(size))) {
+                (Some(given), _) => self.int(Type::U32, given[axis as usize]),
+                (None, Some(range)) => match (range.low.clamp(1, limit), range.high.clamp(1, limit)) {
+                    (low, high) if low == high => self.int(Type::U32, low),
+                    (low, high) => self.unless_fixed(symbol(dim, axis).within(low, high)),
+                },
+                (None, None) if self.guesses.axes.is_open(level, axis) => {
+                    self.unless_fixed(symbol(dim, axis).within(1, limit))
+                }
+                (None, None) => self.int(Type::U32, 1),
+            };
+            let as_launched = launched.map_or(Term::TRUE, |launched| self.terms().equal(size, launched));
+            self.protocol.preconditions.extend(Some(as_launched).filter(|&holds| holds != Term::TRUE));
+            size
         });
         let indices = Axis::ALL.map(|axis| match self.protocol.terms.range(dims[axis as usize]).high {
             ..=1 => self.int(Type::U32, 0),
             most => self.terms().variable(symbol(index, axis).within(0, most - 1).varying(variation)),
         });
-        let shown = dims.map(|term| match self.protocol.terms.range(term) {
-            Interval { low, high } if low == high => low.to_string(),
-            Interval { low, high } => format!("{low} to {high}"),
+        let shown = [0, 1, 2].map(|axis| match (self.protocol.terms.range(dims[axis]), launched[axis]) {
+            (Interval { low, high }, _) if low == high => low.to_string(),
+            (_, Some(size)) => self.describe(size),
+            (Interval { low, high }, None) => format!("{low} to {high}"),
         });
-        let origin = if given.is_some() { "as given" } else { "1 on each axis that the kernel does not mention" };
+        let origin = match &self.imported {
+            _ if given.is_some() => "as given".to_owned(),
+            Some(imported) if launched.iter().any(Option::is_some) => {
+                format!("from the launch at {}:{}", imported.site.path, imported.site.line)
+            }
+            _ => "1 on each axis that the kernel does not mention".to_owned(),
+        };
         self.protocol.assumptions.push(format!("{} = ({}), {origin}", dim.name(), shown.join(", ")));
         (indices, dims)
     }
 
-    fn unless_fixed(&mut self, symbol: Symbol) -> Term {
+    fn describe(&self, size: Term) -> String {
+        let terms = &self.protocol.terms;
+        let is_plain = |&term: &Term| terms.head(term).is_none_or(|symbol| terms.symbol(symbol).role.is_exact());
+        let parts = terms.subterms([size]);
+        if parts.len() < 16 && parts.iter().all(is_plain) {
+            terms.display(size).to_string()
+        } else {
+            "as computed".to_owned()
+        }
+    }
+
+    pub(super) fn unless_fixed(&mut self, symbol: Symbol) -> Term {
         match self.guesses.fixed.get(&symbol.name) {
             Some(&value) => self.terms().constant(symbol.ty, value),
             None => self.terms().variable(symbol),
         }
     }
 
-    fn param(&mut self, name: &str, shape: &Shape, state: &mut State) -> Value {
+    pub(super) fn param(&mut self, name: &str, shape: &Shape, state: &mut State) -> Value {
         let leaves = shape.leaves(name, MAX_PARAM_LEAVES);
         let values: Vec<Value> = leaves.iter().map(|leaf| self.param_leaf(leaf)).collect();
         if shape.scalar().is_some() {
@@ -112,20 +144,40 @@ impl Run<'_> {
     }
 
     fn param_leaf(&mut self, leaf: &Leaf) -> Value {
+        let argument = self.next_argument(&leaf.path);
         let mut symbol = Symbol::new(&leaf.path, leaf.ty, Role::Param);
         match leaf.shape {
-            Shape::Pointer(element) => {
-                let shape = Shape::Array { element: element.clone(), count: None }.into();
-                let array = Array { name: leaf.path.clone(), space: Space::Global, shape, untraced: false };
-                let object = self.array_object(ArrayKey::Param(leaf.path.clone()), |_| array);
-                return Value::Pointer(self.start_of(object));
-            }
+            Shape::Pointer(element) => return Value::Pointer(self.pointer_param(&leaf.path, element, argument)),
             Shape::Enum { low, high, .. } => symbol = symbol.within((*low).into(), (*high).into()),
             Shape::Scalar(_) | Shape::Array { .. } | Shape::Record { .. } => {}
         }
-        let value = self.unless_fixed(symbol);
+        let passed = if let Argument::Scalar(id) = argument { Some(self.imported_value(id)) } else { None };
+        let passed = passed.filter(|&passed| self.protocol.terms.ty(passed) == leaf.ty);
+        let value = passed.unwrap_or_else(|| self.unless_fixed(symbol));
         self.protocol.params.push(Param { name: leaf.path.clone(), value });
         Value::Scalar(value)
+    }
+
+    fn pointer_param(&mut self, path: &str, element: &Arc<Shape>, argument: Argument) -> Pointer {
+        let shape = Shape::Array { element: element.clone(), count: None }.into();
+        let array = Array { name: path.to_owned(), space: Space::Global, shape, untraced: false };
+        if let (Argument::Alias { of, distance }, Some(imported)) = (argument, &self.imported) {
+            let (start, offset) = (imported.leaves[of].clone(), self.imported_value(distance));
+            self.protocol.params.push(Param { name: Param::distance(path, &start), value: offset });
+            self.protocol.assumptions.push(format!("`{path}` and `{start}` point into one buffer at the launch"));
+            let object = self.array_object(ArrayKey::Param(start), |_| array);
+            return Pointer { offset, ..self.start_of(object) };
+        }
+        let object = self.array_object(ArrayKey::Param(path.to_owned()), |_| array);
+        match argument {
+            Argument::Null => {
+                self.protocol.params.push(Param { name: Param::null_test(path), value: Term::TRUE });
+                return self.start_of(ObjectId::NULL);
+            }
+            Argument::Buffer => self.objects.nulls.extend([(object, Term::FALSE)]),
+            Argument::Open | Argument::Scalar(_) | Argument::Alias { .. } => {}
+        }
+        self.start_of(object)
     }
 
     fn assume_contract(&mut self, contract: &Contract) -> Result<(), BadAssumption> {

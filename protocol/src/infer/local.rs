@@ -116,7 +116,9 @@ impl Run<'_> {
             Rest::Uninitialized if local.cells.is_empty() => return self.uninitialized(ty),
             _ => {
                 let digest = self.digest(local);
-                self.computed_from(bits_type(ty), UNFOLLOWED, &[digest, offset])
+                let symbol = self.opaque_symbol(bits_type(ty), UNFOLLOWED);
+                let element = *self.elements.entry(ty).or_insert_with(|| self.protocol.terms.declare(symbol));
+                self.terms().apply(element, &[digest, offset])
             }
         };
         self.value_of(ty, bits)

@@ -104,6 +104,10 @@ impl Run<'_> {
     pub(super) fn read_part(&mut self, array: ArrayId, access: &mut Access, at: u64, ty: Type) -> Value {
         let offset = self.terms().with_number(Op::Add, access.offset, at.into());
         let name = self.protocol.array(array).name.clone();
+        if self.host.is_some() && self.initializer(array).is_none() {
+            let bits = self.read_host_memory(array, offset, ty);
+            return self.value_of(ty, bits);
+        }
         if self.may_be_written(array) {
             let symbol = Symbol::new(name, bits_type(ty), Role::Load(array)).varying(Variation::ByThread);
             let value = self.each_iteration(symbol.at(self.span), &[offset]);

@@ -7,6 +7,8 @@ mod axes;
 mod call;
 mod entry;
 mod expr;
+mod host;
+mod import;
 mod local;
 mod loops;
 mod memory;
@@ -16,9 +18,12 @@ mod stmt;
 mod transfer;
 mod warp;
 
+pub use entry::MAX_PARAM_LEAVES;
+pub use host::find_launches;
+
 use crate::{ArrayId, Condition, Launch, Protocol, Role, Symbol, SymbolId, Term, Terms, Variation};
 use axes::Axes;
-use jaminan::{Function, FunctionId, Gap, GapKind, Kernel, Label, Program, Span, Type};
+use jaminan::{Function, FunctionId, Gap, GapKind, Kernel, Label, Program, Site, Span, Type};
 use pointer::{ArrayKey, Objects};
 use rustc_hash::FxHashMap;
 use state::State;
@@ -36,6 +41,8 @@ pub struct Contract {
     pub all_axes: bool,
     /// One that names something which the kernel lacks is meant for another kernel, and is skipped.
     pub assumptions: Vec<Condition>,
+    /// It settles what the shapes above leave open.
+    pub site: Option<Site>,
 }
 
 /// An assumption that makes no sense for the kernel's parameters.
@@ -51,7 +58,7 @@ pub struct BadAssumption {
 pub fn infer(program: &Program, kernel: &Kernel, contract: &Contract) -> Result<Protocol, BadAssumption> {
     let mut guesses = Guesses { axes: Axes::mentioned(program, kernel, contract), ..Guesses::default() };
     loop {
-        let mut run = Run::new(program, kernel, guesses.clone());
+        let mut run = Run::new(program, kernel.title(), kernel.span, guesses.clone());
         let protocol = run.kernel(kernel, contract)?;
         guesses = run.guesses;
         if let Some(protocol) = protocol {
@@ -92,6 +99,13 @@ struct Run<'a> {
     calls: Vec<FunctionId>,
     /// The place to report: the current statement, or the user's call into a built-in header.
     span: Span,
+    /// By type, the function from a digest of local memory and an offset to the value there.
+    elements: BTreeMap<Type, SymbolId>,
+    imported: Option<import::Imported>,
+    /// Only while host code is run.
+    host: Option<host::Host>,
+    /// The parameters of the host function that was run can have any values.
+    params_are_free: bool,
     loops: loops::Memory,
     lanes: warp::Lanes,
 }
@@ -106,12 +120,12 @@ struct Frame<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(program: &'a Program, kernel: &Kernel, guesses: Guesses) -> Run<'a> {
+    fn new(program: &'a Program, name: &str, span: Span, guesses: Guesses) -> Run<'a> {
         let mut terms = Terms::default();
         let (zero, one) = ([terms.int(Type::U32, 0); 3], [terms.int(Type::U32, 1); 3]);
         let protocol = Protocol {
-            name: kernel.title().to_owned(),
-            span: kernel.span,
+            name: name.to_owned(),
+            span,
             files: program.files.clone(),
             terms,
             arrays: Vec::new(),
@@ -135,7 +149,11 @@ impl<'a> Run<'a> {
             halts: 0,
             statements: 0,
             calls: Vec::new(),
-            span: kernel.span,
+            span,
+            elements: BTreeMap::new(),
+            imported: None,
+            host: None,
+            params_are_free: true,
             loops: loops::Memory::default(),
             lanes: warp::Lanes::default(),
         }

@@ -44,6 +44,8 @@ pub(super) enum ArrayKey {
     Global(GlobalId),
     DynamicShared,
     Untraced(Space),
+    /// By host code, numbered.
+    Allocation(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,9 +65,11 @@ pub(super) struct Objects {
     pub choices: FxHashMap<SymbolId, BTreeSet<ObjectId>>,
     /// The integer address of each object that was asked for one.
     bases: BTreeMap<ObjectId, Term>,
-    nulls: BTreeMap<ObjectId, Term>,
-    /// The address of a local variable was lost from sight.
-    pub local_escapes: bool,
+    /// Whether each pointer parameter is null, once that is known or asked.
+    pub nulls: BTreeMap<ObjectId, Term>,
+    /// The local variables and functions whose addresses were lost from sight.
+    pub escaped: BTreeSet<ObjectId>,
+    pub escaped_functions: BTreeSet<FunctionId>,
 }
 
 impl ObjectId {
@@ -82,7 +86,8 @@ impl Default for Objects {
             choices: FxHashMap::default(),
             bases: BTreeMap::new(),
             nulls: BTreeMap::new(),
-            local_escapes: false,
+            escaped: BTreeSet::new(),
+            escaped_functions: BTreeSet::new(),
         }
     }
 }
@@ -227,12 +232,13 @@ impl Run<'_> {
         };
         for id in self.candidates(pointer) {
             match self.objects.get(id) {
-                Object::Local(_) => self.objects.local_escapes = true,
+                Object::Local(_) => drop(self.objects.escaped.insert(id)),
+                &Object::Function(function) => drop(self.objects.escaped_functions.insert(function)),
                 Object::Array(array) if self.protocol.array(*array).space == Space::Shared => {
                     self.outdated |= !self.guesses.shared_escapes && self.guesses.uses_untraced;
                     self.guesses.shared_escapes = true;
                 }
-                Object::Array(_) | Object::Null | Object::Untraced | Object::Function(_) => {}
+                Object::Array(_) | Object::Null | Object::Untraced => {}
             }
         }
         self.address(pointer)

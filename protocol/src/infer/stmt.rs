@@ -57,6 +57,19 @@ impl<'a> Run<'a> {
             }
             StmtKind::Halt => return self.halt(out),
             StmtKind::Call { to, callee, args } => return self.call_stmt(frame, *to, callee, args, state, out),
+            StmtKind::Assume { condition, .. } if self.host.is_some() => {
+                let condition = self.scalar(frame, &state, condition);
+                return self.branch(
+                    condition,
+                    state,
+                    out,
+                    |run, holds, state, out| if holds { Some(state) } else { run.halt(out) },
+                );
+            }
+            _ if self.host.is_some() => {
+                self.host_stmt(frame, stmt, &mut state);
+                return Some(state);
+            }
             _ => {
                 self.simple_stmt(frame, stmt, &mut state, out);
                 return Some(state);
@@ -66,7 +79,7 @@ impl<'a> Run<'a> {
     }
 
     /// A statement after which the thread always goes on.
-    fn simple_stmt(&mut self, frame: &Frame, stmt: &Stmt, state: &mut State, out: &mut Vec<Step>) {
+    pub(super) fn simple_stmt(&mut self, frame: &Frame, stmt: &Stmt, state: &mut State, out: &mut Vec<Step>) {
         let type_of = |var: &VarId| frame.function.vars[var.index()].ty;
         match &stmt.kind {
             StmtKind::Assign { to, value } => state.vars[to.index()] = Some(self.eval(frame, state, value)),

@@ -1,13 +1,16 @@
 //! From one kernel to its report: inference, phases, queries, then replay.
 
 mod alarm;
+mod launches;
+
+pub(crate) use launches::protocols;
 
 use crate::replay::{self, Suspect};
-use crate::{Access, Approximation, Check, Gap, GapKind, KernelReport, Level, Location, Options};
+use crate::{Access, Approximation, Check, Gap, KernelReport, Level, Location, Options};
 use approx::{Analysis, Dependence};
 use jaminan::{Kernel, Program};
+use protocol::Protocol;
 use protocol::phases::{self, Flow};
-use protocol::{Contract, Doubt, Protocol, Step};
 use solver::{Findings, Questions};
 use std::time::Instant;
 
@@ -27,41 +30,31 @@ struct Checked {
     findings: Findings,
 }
 
-pub(crate) fn protocols(program: &Program, kernel: &Kernel, options: &Options) -> Result<Vec<Protocol>, ContractError> {
-    let contract = Contract {
-        block_dim: options.block_dim,
-        grid_dim: options.grid_dim,
-        all_axes: options.all_dims,
-        assumptions: options.conditions().cloned().collect(),
-    };
-    let mut protocol = protocol::infer(program, kernel, &contract)?;
-    if options.block_dim.is_none() || options.grid_dim.is_none() {
-        for &span in &kernel.launch_sites {
-            let cause = "a launch site whose shape and arguments are not analysed";
-            protocol.body.insert(0, Step::Gap(jaminan::Gap::new(GapKind::Launch, span, cause)));
-            protocol.doubts.push(Doubt { span, cause: cause.to_owned() });
-        }
-    }
-    protocol
-        .assumptions
-        .extend(program.missing_headers.iter().map(|name| format!("the missing header {name} changes no kernel")));
-    Ok(vec![protocol])
-}
-
+/// One report for all the kernel's launches.
 pub(crate) fn check_kernel(
     program: &Program,
     kernel: &Kernel,
     options: &Options,
 ) -> Result<Vec<KernelReport>, ContractError> {
+    let deadline = Instant::now().checked_add(options.timeout);
     let check = |protocol| {
-        let checked = Checked::new(protocol, &questions(options), options)?;
-        let mut report =
-            checked.report(options, |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects));
-        report.guessed = kernel.guessed;
-        report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
-        Ok(report)
+        let checked = Checked::until(deadline, protocol, &questions(options))?;
+        Ok(checked.report(options, |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects)))
     };
-    protocols(program, kernel, options)?.into_iter().map(check).collect()
+    let mut reports: Vec<Result<KernelReport, ContractError>> =
+        protocols(program, kernel, options)?.into_iter().map(check).collect();
+    // A site that contradicts the contract is never reached. If all do, the kernel is checked as one that has none.
+    reports.retain(Result::is_ok);
+    if reports.is_empty() {
+        reports.push(check(launches::without_site(program, kernel, options, &[])?));
+    }
+    let mut report = KernelReport::of_kernel(program, kernel);
+    for other in reports {
+        report.absorb(other?);
+    }
+    report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
+    report.settle(&options.checks);
+    Ok(vec![report])
 }
 
 /// With no code to run, its alarms are not replayed.
@@ -96,10 +89,17 @@ fn approximation(dependence: Dependence) -> Approximation {
 }
 
 impl Checked {
-    fn new(mut protocol: Protocol, questions: &Questions, options: &Options) -> Result<Checked, ContractError> {
+    fn new(protocol: Protocol, questions: &Questions, options: &Options) -> Result<Checked, ContractError> {
+        Checked::until(Instant::now().checked_add(options.timeout), protocol, questions)
+    }
+
+    fn until(
+        deadline: Option<Instant>,
+        mut protocol: Protocol,
+        questions: &Questions,
+    ) -> Result<Checked, ContractError> {
         let flow = Flow::of(&mut protocol);
         let analysis = Analysis::new(&protocol);
-        let deadline = Instant::now().checked_add(options.timeout);
         match solver::with_ladder(deadline, |ladder| solver::check(&mut protocol, &flow, &analysis, questions, ladder))
         {
             Ok(findings) => Ok(Checked { protocol, flow, analysis, findings }),

@@ -29,6 +29,13 @@ pub(super) struct Memory {
     pub indexed_locals: usize,
 }
 
+/// What had happened before a loop, to undo a trial of its body.
+#[derive(Clone, Copy)]
+struct Mark {
+    departures: Departures,
+    launches: usize,
+}
+
 /// One run of a loop's body, over placeholders.
 struct Iteration {
     counter: Term,
@@ -45,7 +52,7 @@ struct Iteration {
 impl<'a> Run<'a> {
     /// A loop is left only by exits, so no state comes out of it.
     pub(super) fn repeat(&mut self, frame: &mut Frame<'a>, body: &'a [Stmt], entry: State, out: &mut Vec<Step>) {
-        let (span, before) = (self.span, self.departures());
+        let (span, before) = (self.span, Mark { departures: self.departures(), launches: self.launches().len() });
         let iteration = self.generic_iteration(frame, body, &entry, before);
         self.span = span;
         let solution = self.solve(&iteration);
@@ -64,19 +71,20 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn go_back_to(&mut self, before: Departures) {
-        self.leaving.truncate(before.leaving);
-        self.halts = before.halts;
+    fn launches(&self) -> &[super::host::Launch] {
+        self.host.as_ref().map_or(&[], |host| &host.launches)
+    }
+
+    fn go_back_to(&mut self, before: Mark) {
+        self.leaving.truncate(before.departures.leaving);
+        self.halts = before.departures.halts;
+        if let Some(host) = &mut self.host {
+            host.launches.truncate(before.launches);
+        }
     }
 
     /// Runs the body until nothing changes in it that has no placeholder.
-    fn generic_iteration(
-        &mut self,
-        frame: &mut Frame<'a>,
-        body: &'a [Stmt],
-        entry: &State,
-        before: Departures,
-    ) -> Iteration {
+    fn generic_iteration(&mut self, frame: &mut Frame<'a>, body: &'a [Stmt], entry: &State, before: Mark) -> Iteration {
         let key = body.as_ptr() as usize;
         let mut carried = self.loops.carried.remove(&key).unwrap_or_else(|| Carried::assigned_in(body));
         let temporaries = self.declared_in(frame, body);
@@ -125,7 +133,7 @@ impl<'a> Run<'a> {
         iteration: Iteration,
         solution: Solution,
         entry: &State,
-        before: Departures,
+        before: Mark,
         span: Span,
         out: &mut Vec<Step>,
     ) {
@@ -135,13 +143,19 @@ impl<'a> Run<'a> {
         let again = solved.apply(self.terms(), again);
         let Trips { reached, last, ends, definition } = self.trips(counter, again);
 
+        if let Some(host) = &mut self.host {
+            for launch in &mut host.launches[before.launches..] {
+                launch.map(|term| solved.apply(&mut self.protocol.terms, term));
+                launch.conditions.push(reached);
+            }
+        }
         let mut at_last = Substitution::new([(counter, last)]);
         let mut waits = false;
         Step::walk(&steps, &mut |step| waits |= matches!(step, Step::Sync(sync) if sync.kind.orders_memory()));
         if waits && !left_in_flight.is_empty() {
             out.push(self.pipeline_gap());
         }
-        for (label, mut state) in self.leaving.split_off(before.leaving) {
+        for (label, mut state) in self.leaving.split_off(before.departures.leaving) {
             let terms = &mut self.protocol.terms;
             let exit = state.path.beyond(terms, &entry.path);
             let mut finish = |term| {

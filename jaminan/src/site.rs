@@ -1,0 +1,136 @@
+//! What one launch site says of a kernel's launch. It stands alone, so that it can be joined with another file's kernel.
+
+use crate::{Op, Type};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// An index into [`Site::values`].
+pub type ValueId = usize;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Site {
+    /// The kernel's [`crate::LaunchTarget::key`].
+    pub key: String,
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+    pub launch: SiteLaunch,
+}
+
+/// Equal for sites that launch alike. What is `None` is left open.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SiteLaunch {
+    /// Operands come before their operations.
+    pub values: Vec<HostValue>,
+    pub block_dim: [Option<ValueId>; 3],
+    pub grid_dim: [Option<ValueId>; 3],
+    /// One for each leaf of the kernel's parameters, in order.
+    pub args: Vec<Argument>,
+    /// The guards and assertions on the way to the launch.
+    pub conditions: Vec<ValueId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum HostValue {
+    Const(Type, u64),
+    /// The choice of whoever calls the host code, between two bounds.
+    Free {
+        ty: Type,
+        name: String,
+        bounds: [i128; 2],
+    },
+    /// From code that is not modelled.
+    Unknown {
+        ty: Type,
+        cause: String,
+        bounds: [i128; 2],
+    },
+    Op(Type, Op, Vec<ValueId>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Argument {
+    Open,
+    Scalar(ValueId),
+    Null,
+    /// A pointer that is not null, into a buffer that no earlier argument points into.
+    Buffer,
+    /// A pointer `distance` bytes after the earlier one at this position.
+    Alias {
+        of: usize,
+        distance: ValueId,
+    },
+}
+
+impl SiteLaunch {
+    /// Leaves open all but which pointers share a buffer.
+    pub fn keep_only_aliases(&mut self) {
+        (self.block_dim, self.grid_dim) = Default::default();
+        self.args.iter_mut().filter(|arg| !matches!(arg, Argument::Alias { .. })).for_each(|arg| *arg = Argument::Open);
+    }
+
+    /// Takes each unknown value as free.
+    pub fn free_unknowns(&mut self) {
+        for value in &mut self.values {
+            if let HostValue::Unknown { ty, cause, bounds } = value {
+                *value = HostValue::Free { ty: *ty, name: std::mem::take(cause), bounds: *bounds };
+            }
+        }
+    }
+
+    /// How many operations, dimensions, arguments and conditions use a value.
+    pub fn uses_of(&self, id: ValueId) -> usize {
+        let mut copy = self.clone();
+        let operands = self.values.iter().flat_map(HostValue::operands).chain(&self.conditions).copied();
+        operands.chain(copy.roots().map(|root| *root)).filter(|&used| used == id).count()
+    }
+
+    /// Drops the conditions that say nothing of the shape and the arguments, and the values that nothing uses.
+    pub fn prune(&mut self) {
+        let roots: Vec<ValueId> = self.roots().map(|root| *root).collect();
+        let mut needed = self.closure(roots);
+        let mut waiting: Vec<(ValueId, BTreeSet<ValueId>)> =
+            self.conditions.iter().map(|&id| (id, self.closure(vec![id]))).collect();
+        let is_variable = |id: &ValueId| matches!(self.values[*id], HostValue::Free { .. } | HostValue::Unknown { .. });
+        while let Some(position) = waiting.iter().position(|(_, inside)| inside.intersection(&needed).any(is_variable))
+        {
+            needed.extend(waiting.remove(position).1);
+        }
+        self.conditions.retain(|id| waiting.iter().all(|(dropped, _)| dropped != id));
+
+        let order: Vec<ValueId> = needed.into_iter().collect();
+        let renumber = |id: &mut ValueId| *id = order.partition_point(|other| other < id);
+        self.values = order.iter().map(|&id| self.values[id].clone()).collect();
+        for value in &mut self.values {
+            if let HostValue::Op(_, _, operands) = value {
+                operands.iter_mut().for_each(renumber);
+            }
+        }
+        self.conditions.iter_mut().for_each(renumber);
+        self.roots().for_each(renumber);
+    }
+
+    fn roots(&mut self) -> impl Iterator<Item = &mut ValueId> {
+        let args = self.args.iter_mut().filter_map(|arg| match arg {
+            Argument::Scalar(id) | Argument::Alias { distance: id, .. } => Some(id),
+            Argument::Open | Argument::Null | Argument::Buffer => None,
+        });
+        self.block_dim.iter_mut().chain(&mut self.grid_dim).flatten().chain(args)
+    }
+
+    fn closure(&self, mut waiting: Vec<ValueId>) -> BTreeSet<ValueId> {
+        let mut found = BTreeSet::new();
+        while let Some(id) = waiting.pop() {
+            if found.insert(id) {
+                waiting.extend(self.values[id].operands());
+            }
+        }
+        found
+    }
+}
+
+impl HostValue {
+    fn operands(&self) -> &[ValueId] {
+        if let HostValue::Op(_, _, operands) = self { operands } else { &[] }
+    }
+}

@@ -1,0 +1,91 @@
+//! The contracts that a kernel is checked under: one for each different launch site, as far as the options leave it open.
+
+use super::ContractError;
+use crate::{Level, Options};
+use jaminan::{Argument, Gap, HostValue, Kernel, LaunchTarget, Program, Site};
+use protocol::{Contract, Doubt, Protocol, Step};
+
+/// The protocols of a kernel, one for each of its launches. Those from sites may turn out impossible.
+pub(crate) fn protocols(program: &Program, kernel: &Kernel, options: &Options) -> Result<Vec<Protocol>, ContractError> {
+    let target = program.host.targets.iter().find(|target| kernel.body.as_ref() == Ok(&target.function));
+    let sites = target.map_or(Vec::new(), |target| sites(program, kernel, target, options));
+    let lost = target.map_or(&[][..], |target| &target.lost);
+    // Inside a block, the grid's other axes change nothing.
+    let is_settled = options.block_dim.is_some() && (options.grid_dim.is_some() || options.level == Level::Block);
+    let mut protocols = Vec::new();
+    if sites.is_empty() || !lost.is_empty() {
+        protocols.push(without_site(program, kernel, options, if is_settled { &[] } else { lost })?);
+    }
+    for site in sites {
+        protocols.push(infer(program, kernel, options, Some(site))?);
+    }
+    Ok(protocols)
+}
+
+/// For any launch that the options allow.
+pub(super) fn without_site(
+    program: &Program,
+    kernel: &Kernel,
+    options: &Options,
+    lost: &[Gap],
+) -> Result<Protocol, ContractError> {
+    let mut protocol = infer(program, kernel, options, None)?;
+    for gap in lost {
+        protocol.body.insert(0, Step::Gap(gap.clone()));
+        protocol.doubts.push(Doubt { span: gap.span, cause: gap.detail.clone() });
+    }
+    Ok(protocol)
+}
+
+fn infer(program: &Program, kernel: &Kernel, options: &Options, site: Option<Site>) -> Result<Protocol, ContractError> {
+    let contract = Contract {
+        block_dim: options.block_dim,
+        grid_dim: options.grid_dim,
+        all_axes: options.all_dims,
+        assumptions: options.conditions().cloned().collect(),
+        site,
+    };
+    let mut protocol = protocol::infer(program, kernel, &contract)?;
+    let missing = program.missing_headers.iter().map(|name| format!("the missing header {name} changes no kernel"));
+    protocol.assumptions.extend(missing);
+    if kernel.guessed {
+        protocol.doubts.push(Doubt { span: kernel.span, cause: "guessed template arguments".to_owned() });
+    }
+    Ok(protocol)
+}
+
+fn sites(program: &Program, kernel: &Kernel, target: &LaunchTarget, options: &Options) -> Vec<Site> {
+    let mut sites: Vec<Site> = Vec::new();
+    for site in program.sites.iter().filter(|site| site.key == target.key) {
+        let site = yield_to_options(site.clone(), kernel, options);
+        if sites.iter().all(|other| other.launch != site.launch) {
+            sites.push(site);
+        }
+    }
+    sites
+}
+
+/// Who gives a whole shape describes a launch of their own, of which the site can only say which pointers alias.
+/// Who gives half of one takes the rest from the site, and chooses freely what that does not determine.
+fn yield_to_options(mut site: Site, kernel: &Kernel, options: &Options) -> Site {
+    let launch = &mut site.launch;
+    match (options.block_dim, options.grid_dim) {
+        (None, None) => {}
+        (Some(_), Some(_)) => launch.keep_only_aliases(),
+        (Some(_), None) => launch.block_dim = Default::default(),
+        (None, Some(_)) => launch.grid_dim = Default::default(),
+    }
+    if options.block_dim.or(options.grid_dim).is_some() {
+        launch.free_unknowns();
+    }
+    let leaves = kernel.params.iter().flat_map(|param| param.shape.leaves(&param.name, protocol::MAX_PARAM_LEAVES));
+    for (arg, leaf) in launch.args.iter_mut().zip(leaves) {
+        let is_set = options.conditions().any(|condition| condition.fixed_name() == Some(&leaf.path));
+        // Setting a variable that the site passes on keeps its relations to the rest.
+        if is_set && !matches!(*arg, Argument::Scalar(id) if matches!(launch.values[id], HostValue::Free { .. })) {
+            *arg = Argument::Open;
+        }
+    }
+    launch.prune();
+    site
+}
