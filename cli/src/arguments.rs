@@ -39,6 +39,9 @@ struct Contract {
     /// Take warps of this size to run in lock step, as before Volta
     #[arg(long, value_name = "SIZE", value_parser = warp_size)]
     warp_sync: Option<u32>,
+    /// Pair by count the barriers that whole warps reach in different arms of a branch
+    #[arg(long)]
+    accept_split_barriers: bool,
 }
 
 #[derive(clap::Args)]
@@ -123,6 +126,7 @@ impl Analysis {
             kernels: selection.kernel,
             level: selection.level.unwrap_or(default.level),
             warp_sync: contract.warp_sync,
+            accept_split_barriers: contract.accept_split_barriers,
             checks,
             jobs: resources.jobs.map_or(default.jobs, |jobs| jobs.get().min(4 * default.jobs)),
             timeout: resources.timeout.unwrap_or(default.timeout),

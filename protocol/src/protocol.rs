@@ -4,6 +4,9 @@ use crate::{Launch, Term, Terms};
 use jaminan::{Gap, Label, Scope, Shape, Space, Span};
 use std::sync::Arc;
 
+/// Ends the name of each symbol that stands for a value of the host and is no parameter of the kernel.
+pub const ON_THE_HOST: &str = " on the host";
+
 #[derive(Clone, Debug)]
 pub struct Protocol {
     /// The kernel's title.
@@ -160,6 +163,11 @@ impl Param {
         format!("{pointer} == nullptr")
     }
 
+    /// The pointer, if this is its [`Param::null_test`].
+    pub fn as_null_test(&self) -> Option<&str> {
+        self.name.strip_suffix(" == nullptr")
+    }
+
     /// The name of the `i64` that says how many bytes one pointer parameter lies after another, in the same buffer.
     pub fn distance(pointer: &str, start: &str) -> String {
         format!("(char*){pointer} - (char*){start}")
@@ -172,7 +180,7 @@ impl Param {
 
     /// The name of a variable of the host that the launch depends on.
     pub fn on_the_host(variable: &str) -> String {
-        format!("{variable} on the host")
+        format!("{variable}{ON_THE_HOST}")
     }
 }
 

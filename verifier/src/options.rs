@@ -21,6 +21,8 @@ pub struct Options {
     pub level: Level,
     /// The size of the warps, if they run in lock step.
     pub warp_sync: Option<u32>,
+    /// Barriers that whole warps reach in different arms of a branch pair by count.
+    pub accept_split_barriers: bool,
     pub checks: Vec<Check>,
     /// How many files or kernels are checked at a time.
     pub jobs: usize,
@@ -50,6 +52,7 @@ impl Default for Options {
             kernels: Vec::new(),
             level: Level::All,
             warp_sync: None,
+            accept_split_barriers: false,
             checks: Check::ALL.into(),
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             timeout: Duration::from_secs(60),

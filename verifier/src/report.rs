@@ -115,6 +115,8 @@ pub enum Code {
     /// A race but for a release, which the other thread does not acquire.
     MissingAcquire,
     BarrierDivergence,
+    /// Whole warps wait at barriers in different arms of a branch.
+    SplitBarrier,
     WarpDivergence,
     RedundantBarrier,
 }
@@ -262,7 +264,7 @@ impl Code {
         match self {
             Code::Race | Code::MissingAcquire => Check::Race,
             Code::RedundantBarrier => Check::RedundantBarrier,
-            Code::BarrierDivergence | Code::WarpDivergence => Check::Divergence,
+            Code::BarrierDivergence | Code::SplitBarrier | Code::WarpDivergence => Check::Divergence,
         }
     }
 }

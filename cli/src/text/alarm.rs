@@ -64,6 +64,7 @@ fn title(alarm: &Alarm) -> String {
         }
         (Code::RedundantBarrier, _) => "redundant barrier".into(),
         (Code::BarrierDivergence, _) => "barrier divergence".into(),
+        (Code::SplitBarrier, _) => "barrier split between warps".into(),
         (Code::WarpDivergence, _) => "warp divergence".into(),
     };
     format!("{} {defect}", alarm.certainty)
@@ -130,6 +131,10 @@ fn rule(alarm: &Alarm) -> &'static str {
         }
         (Code::RedundantBarrier, _) => "a barrier is needed only where it parts two accesses that would race",
         (Code::BarrierDivergence, _) => "the threads of a block must reach the same barrier, in the same iteration",
+        (Code::SplitBarrier, _) => {
+            "CUDA C++ wants the whole block at one barrier, though PTX pairs whole warps by count; if you rely on that, \
+             pass --accept-split-barriers"
+        }
         (Code::WarpDivergence, _) => "every live lane that the mask of a `*_sync` call names must make that call",
     }
 }

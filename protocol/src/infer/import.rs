@@ -74,7 +74,7 @@ impl Run<'_> {
             }
             HostValue::Unknown { ty, cause, bounds: [low, high] } => {
                 let symbol = Symbol::new(
-                    lent_name.unwrap_or("v".to_owned()),
+                    Param::on_the_host(lent_name.as_deref().unwrap_or("a value")),
                     ty,
                     Role::Opaque(format!("{cause}, at the launch")),
                 );

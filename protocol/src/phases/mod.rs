@@ -9,10 +9,12 @@ mod between;
 mod epochs;
 mod flow;
 mod meetings;
+mod pairing;
 mod print;
 
 pub use between::{Between, Instance, Iteration, Passed, Unexplored};
 pub use epochs::{Epoch, epochs};
 pub use flow::{Event, EventId, Fact, FactKind, Flow, LoopId, Repetition, What};
 pub use meetings::{Level, Meeting, Order, meetings};
+pub use pairing::pair_barriers;
 pub use print::describe;

@@ -29,8 +29,8 @@ pub struct Contract<'a> {
     pub max_threads_per_block: u32,
     /// Canonical values by path.
     pub fixed: BTreeMap<String, u64>,
-    /// Judges the shape and the scalars.
-    pub judge: &'a dyn Fn(&Input) -> Result<(), Exclusion>,
+    /// Judges the shape and the scalars, and may derive some of them from the others.
+    pub admit: &'a dyn Fn(&Input) -> Result<Input, Exclusion>,
 }
 
 #[derive(Clone, Debug)]
@@ -266,7 +266,7 @@ impl Evolution<'_> {
     fn try_input(&mut self, input: &Input) -> Result<Individual, Exclusion> {
         const STEPS_PER_TRY: u64 = 200;
         self.found.steps += STEPS_PER_TRY;
-        (self.contract.judge)(input)?;
+        let input = &(self.contract.admit)(input)?;
         let base = &self.search.options;
         let options = Options {
             blocks: sample_blocks(input),

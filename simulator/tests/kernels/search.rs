@@ -1,14 +1,14 @@
 use crate::*;
 use simulator::{Contract, Discoveries, Exclusion, Search};
 
-fn search_with(program: &Program, judge: &dyn Fn(&Input) -> Result<(), Exclusion>) -> Discoveries {
+fn search_with(program: &Program, admit: &dyn Fn(&Input) -> Result<Input, Exclusion>) -> Discoveries {
     let (block, grid) = ([None, Some(1), Some(1)], [Some(1); 3]);
-    let contract = Contract { block, grid, max_threads_per_block: 128, fixed: Default::default(), judge };
+    let contract = Contract { block, grid, max_threads_per_block: 128, fixed: Default::default(), admit };
     Simulator::new(program, &program.kernels[0]).unwrap().search(&contract, &Search::default())
 }
 
 fn search(body: &str) -> Discoveries {
-    search_with(&program(&kernel(body)), &|_| Ok(()))
+    search_with(&program(&kernel(body)), &|input| Ok(input.clone()))
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn preconditions_are_met_and_never_broken() {
     let input = &found.examples[0].input;
     assert_eq!((input.scalars["n"], input.block[0] % 8), (u64::from(input.block[0]) * 1000 + 7, 0));
     assert!(search("__requires(n > 0 && n < 999); a[t * n] = t;").examples.is_empty());
-    let nonzero = |input: &Input| if input.scalars["n"] != 3 { Ok(()) } else { Err(Exclusion::default()) };
+    let nonzero = |input: &Input| if input.scalars["n"] != 3 { Ok(input.clone()) } else { Err(Exclusion::default()) };
     assert!(search_with(&program(&kernel("a[(long)t * (n - 3)] = t;")), &nonzero).examples.is_empty());
 }
 
@@ -45,7 +45,7 @@ fn a_barrier_that_no_run_needs_is_told_from_one_that_is_needed() {
 #[test]
 fn shrinking_keeps_only_the_cells_that_matter() {
     let program = program(&kernel("int unused = b[t + 500]; if (b[200] < 0) a[b[t]] = t;"));
-    let found = search_with(&program, &|_| Ok(()));
+    let found = search_with(&program, &|input| Ok(input.clone()));
     let simulator = Simulator::new(&program, &program.kernels[0]).unwrap();
     let shrunk = simulator.shrink(&found.examples[0], 1_000_000);
     let mut wanted = shrunk.example.defect.threads().map(|id| id.thread[0]);

@@ -8,7 +8,9 @@ use solver::{Defect, Finding};
 
 impl Checked {
     pub(super) fn suspect(&self, finding: &Finding) -> Suspect {
+        let is_split = self.split.contains(&self.flow.events[finding.events[0]].span());
         let code = match finding.defect {
+            Defect::BarrierDivergence if is_split => Code::SplitBarrier,
             Defect::Race => Code::Race,
             Defect::BarrierDivergence => Code::BarrierDivergence,
             Defect::WarpDivergence => Code::WarpDivergence,

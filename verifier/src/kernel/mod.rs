@@ -2,6 +2,7 @@
 
 mod alarm;
 mod launches;
+mod split;
 
 pub(crate) use launches::protocols;
 
@@ -28,6 +29,8 @@ struct Checked {
     flow: Flow,
     analysis: Analysis,
     findings: Findings,
+    /// The places of barriers that diverge only in that whole warps take different arms.
+    split: Vec<jaminan::Span>,
 }
 
 /// One report for all the kernel's launches.
@@ -38,7 +41,7 @@ pub(crate) fn check_kernel(
 ) -> Result<Vec<KernelReport>, ContractError> {
     let deadline = Instant::now().checked_add(options.timeout);
     let check = |protocol| {
-        let checked = Checked::until(deadline, protocol, &questions(options))?;
+        let checked = Checked::with_split_barriers(deadline, protocol, options)?;
         Ok(checked.report(options, |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects)))
     };
     let mut reports: Vec<Result<KernelReport, ContractError>> =
@@ -59,7 +62,7 @@ pub(crate) fn check_kernel(
 
 /// With no code to run, its alarms are not replayed.
 pub(crate) fn check_protocol(protocol: Protocol, options: &Options) -> Result<KernelReport, ContractError> {
-    let checked = Checked::new(protocol, &questions(options), options)?;
+    let checked = Checked::with_split_barriers(Instant::now().checked_add(options.timeout), protocol, options)?;
     Ok(checked.report(options, |suspects| suspects.into_iter().map(|suspect| suspect.alarm).collect()))
 }
 
@@ -102,7 +105,7 @@ impl Checked {
         let analysis = Analysis::new(&protocol);
         match solver::with_ladder(deadline, |ladder| solver::check(&mut protocol, &flow, &analysis, questions, ladder))
         {
-            Ok(findings) => Ok(Checked { protocol, flow, analysis, findings }),
+            Ok(findings) => Ok(Checked { protocol, flow, analysis, findings, split: Vec::new() }),
             Err(solver::Contradiction) => {
                 Err(ContractError::Contradiction { kernel: protocol.name, assumptions: protocol.assumptions })
             }
@@ -114,7 +117,7 @@ impl Checked {
     }
 
     fn report(&self, options: &Options, replay: impl FnOnce(Vec<Suspect>) -> Vec<crate::Alarm>) -> KernelReport {
-        let Checked { protocol, flow, analysis, findings } = self;
+        let Checked { protocol, flow, analysis, findings, .. } = self;
         let mut report = KernelReport::of_protocol(protocol);
         report.approximation = Some(approximation(analysis.of_kernel(protocol, flow)));
         report.assumptions.extend(self.standing_assumptions(options));

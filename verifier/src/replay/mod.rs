@@ -3,6 +3,7 @@
 //! A `potential` alarm that shows there for certain becomes `confirmed`. A `true` one that runs to the end and does not
 //! show is a fault of the prover, and drops to `potential`. Budgets count steps, so verdicts do not depend on the machine.
 
+mod admit;
 mod describe;
 mod repeat;
 mod rig;
@@ -96,11 +97,9 @@ impl Case {
         let witness = &alarm.witness;
         let mut input = Input::new(witness.grid_dim, witness.block_dim);
         input.scalars = rig.fixed_scalars();
-        for leaf in rig.simulator.leaves() {
-            let given = witness.params.iter().find(|param| param.name == leaf.path);
-            input.scalars.extend(
-                given.and_then(|param| parse_value(leaf.ty, &param.value)).map(|value| (leaf.path.clone(), value)),
-            );
+        for (param, given) in rig.protocol.params.iter().zip(&witness.params) {
+            let value = parse_value(rig.protocol.terms.ty(param.value), &given.value);
+            value.into_iter().for_each(|value| admit::pass(param, value, &mut input));
         }
         for LoadedCell { array, offset, ty, value } in cells {
             let array = rig.protocol.array(array);
@@ -142,14 +141,12 @@ impl Case {
             .threads
             .each_ref()
             .map(|thread| ThreadId { block: thread.block_idx, thread: thread.thread_idx });
-        if !self.is_worth_running(rig, found) || rig.judge(&self.input).is_err() {
-            return;
-        }
+        let Some(admitted) = rig.admit(&self.input).ok().filter(|_| self.is_worth_running(rig, found)) else { return };
         for (attempt, fill) in FILLS.into_iter().enumerate() {
             if *steps_left == 0 || self.is_shown(found) {
                 return;
             }
-            let input = self.input.clone().filled(fill);
+            let input = admitted.clone().filled(fill);
             let options = simulator::Options {
                 blocks: Some(rig.simulator.blocks_for(&input, &focus)),
                 focus: focus.into(),

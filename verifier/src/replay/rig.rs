@@ -1,9 +1,9 @@
 //! A kernel in the simulator, under the contract that its protocol records.
 
 use crate::{Cause, Level, Location, Options};
-use jaminan::{Axis, Builtin, GapKind, Kernel, LaunchBounds, Op, Program};
-use protocol::{Evaluator, Kind, Model, Protocol, Role, Step, Term};
-use simulator::{Array, Contract, Discoveries, Exclusion, Input, Search, Simulator};
+use jaminan::{Kernel, LaunchBounds, Op, Program};
+use protocol::{Kind, Protocol, Role, Term};
+use simulator::{Array, Contract, Discoveries, Search, Simulator};
 use std::collections::BTreeMap;
 
 const MAX_BLOCK_THREADS: u32 = 1024;
@@ -12,9 +12,6 @@ pub(crate) struct Rig<'a> {
     pub(crate) simulator: Simulator<'a>,
     pub(crate) protocol: &'a Protocol,
     pub(crate) options: &'a Options,
-    /// Each precondition over the launch and scalars alone, and whether it differs between threads. The others come from
-    /// the kernel's own text, so the simulator checks them as it runs.
-    preconditions: Vec<(Term, bool)>,
     doubts: Vec<Cause>,
 }
 
@@ -25,22 +22,7 @@ impl<'a> Rig<'a> {
         protocol: &'a Protocol,
         options: &'a Options,
     ) -> Result<Rig<'a>, jaminan::Gap> {
-        let terms = &protocol.terms;
-        let preconditions = protocol.preconditions.iter().filter_map(|&condition| {
-            let roles: Vec<&Role> =
-                terms.symbols_in([condition]).into_iter().map(|id| &terms.symbol(id).role).collect();
-            let varies =
-                roles.iter().any(|role| matches!(role, Role::Builtin(Builtin::ThreadIdx | Builtin::BlockIdx, _)));
-            roles.iter().all(|role| matches!(role, Role::Builtin(..) | Role::Param)).then_some((condition, varies))
-        });
-        let preconditions = preconditions.collect();
-        Ok(Rig {
-            simulator: Simulator::new(program, kernel)?,
-            protocol,
-            options,
-            preconditions,
-            doubts: doubts(kernel, protocol, options),
-        })
+        Ok(Rig { simulator: Simulator::new(program, kernel)?, protocol, options, doubts: doubts(protocol) })
     }
 
     /// Reasons why the contract may allow more than the real one. With any, no run confirms anything.
@@ -96,69 +78,22 @@ impl<'a> Rig<'a> {
                 LaunchBounds::Absent | LaunchBounds::Unevaluated => MAX_BLOCK_THREADS,
             },
             fixed: self.fixed_scalars(),
-            judge: &|input| self.judge(input),
+            admit: &|input| self.admit(input),
         };
         self.simulator.search(&contract, search)
     }
-
-    /// Whether the contract allows the shape and the scalars.
-    pub(crate) fn judge(&self, input: &Input) -> Result<(), Exclusion> {
-        let (terms, launch) = (&self.protocol.terms, self.protocol.launch);
-        let mut model = Model::default();
-        let set = |model: &mut Model, term: Term, value: u64| {
-            model.values.extend(terms.head(term).map(|id| ((id, Vec::new()), value)))
-        };
-        let set_axes = |model: &mut Model, axes: [Term; 3], values: [u32; 3]| {
-            Axis::ALL.into_iter().for_each(|axis| set(model, axes[axis as usize], values[axis as usize].into()));
-        };
-        set_axes(&mut model, launch.block_dim, input.block);
-        set_axes(&mut model, launch.grid_dim, input.grid);
-        for param in &self.protocol.params {
-            set(&mut model, param.value, input.scalars.get(&param.name).copied().unwrap_or(0));
-        }
-        for (passed, &(condition, varies)) in self.preconditions.iter().enumerate() {
-            let blocks = if varies {
-                simulator::sample_blocks(input).unwrap_or_else(|| input.all_blocks().collect())
-            } else {
-                vec![[0; 3]]
-            };
-            for block in blocks {
-                set_axes(&mut model, launch.block_idx, block);
-                for thread in input.all_threads().take(if varies { MAX_BLOCK_THREADS as usize } else { 1 }) {
-                    set_axes(&mut model, launch.thread_idx, thread);
-                    let mut evaluator = Evaluator::new(terms, &model);
-                    if !evaluator.holds(condition) {
-                        let comparisons = self.comparisons(condition, &mut evaluator);
-                        return Err(Exclusion { span: self.protocol.span, passed: passed as u64, comparisons });
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn comparisons(&self, condition: Term, evaluator: &mut Evaluator) -> Vec<(u64, u64)> {
-        let terms = &self.protocol.terms;
-        let compared = terms.subterms([condition]).into_iter().filter_map(|term| match terms.kind(term) {
-            Kind::Op(Op::Eq | Op::Ne | Op::Lt | Op::Le, sides) => {
-                Some((evaluator.value(sides[0])?, evaluator.value(sides[1])?))
-            }
-            _ => None,
-        });
-        compared.collect()
-    }
 }
 
-fn doubts(kernel: &Kernel, protocol: &Protocol, options: &Options) -> Vec<Cause> {
+fn doubts(protocol: &Protocol) -> Vec<Cause> {
     let cause = |span, cause: &str| Cause { location: Location::new(&protocol.files, span), cause: cause.into() };
     let mut doubts: Vec<Cause> = protocol.doubts.iter().map(|doubt| cause(doubt.span, &doubt.cause)).collect();
-    doubts.extend(kernel.guessed.then(|| cause(kernel.span, "guessed template arguments")));
-    let shape_is_open = options.block_dim.is_none() || options.grid_dim.is_none();
-    let mut lost_launch = kernel.launch_sites.first().copied().filter(|_| shape_is_open);
-    Step::walk(&protocol.body, &mut |step| match step {
-        Step::Gap(gap) if gap.kind == GapKind::Launch => lost_launch = Some(gap.span),
-        _ => {}
-    });
-    doubts.extend(lost_launch.map(|site| cause(site, "a launch whose shape is not known")));
+    // A run would have to invent what the host gets from code that is not modelled.
+    let launch = protocol.params.iter().map(|param| param.value).chain(protocol.preconditions.iter().copied());
+    for symbol in protocol.terms.symbols_in(launch).into_iter().map(|id| protocol.terms.symbol(id)) {
+        match &symbol.role {
+            Role::Opaque(what) if symbol.name.ends_with(protocol::ON_THE_HOST) => doubts.push(cause(symbol.span, what)),
+            _ => {}
+        }
+    }
     doubts
 }

@@ -45,7 +45,7 @@ impl Launch {
         let shapes = self.load_arrays(rig, &mut input)?;
         self.apply_settings(rig, &mut input)?;
         self.outputs.iter().try_for_each(|(name, _)| uniform_array(rig, name).map(drop))?;
-        rig.judge(&input)
+        let input = rig.admit(&input)
             .map_err(|_| format!("this launch breaks an assumption ({})", rig.protocol.assumptions.join("; ")))?;
         let options = simulator::Options {
             blocks: (!self.blocks.is_empty()).then(|| self.blocks.clone()),
