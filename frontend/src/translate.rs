@@ -23,6 +23,8 @@ struct Attempt {
     errors: usize,
     /// Names whose declarations in the file clash with the prelude's.
     clashes: Vec<String>,
+    /// The errors suggest C++20.
+    looks_newer: bool,
 }
 
 pub fn translate(name: &str, text: &[u8], options: &Options) -> Result<Program, Error> {
@@ -79,16 +81,18 @@ impl Source<'_> {
     }
 
     fn attempt(&self, full: bool) -> Result<Attempt, Error> {
-        let first = self.attempt_with(&Prelude { full, withdrawn: Vec::new() })?;
-        if first.clashes.is_empty() {
+        let first = self.attempt_with(&Prelude { full, withdrawn: Vec::new() }, &[])?;
+        let newer = self.options.std.is_none() && first.looks_newer && first.broken() > 0;
+        if first.clashes.is_empty() && !newer {
             return Ok(first);
         }
-        let second = self.attempt_with(&Prelude { full, withdrawn: first.clashes.clone() });
+        let flags: &[&str] = if newer { &["-std=c++20"] } else { &[] };
+        let second = self.attempt_with(&Prelude { full, withdrawn: first.clashes.clone() }, flags);
         Ok(first.or_better(second))
     }
 
-    fn attempt_with(&self, prelude: &Prelude) -> Result<Attempt, Error> {
-        let unit = self.parse(self.text, prelude)?;
+    fn attempt_with(&self, prelude: &Prelude, flags: &[&str]) -> Result<Attempt, Error> {
+        let unit = self.parse(self.text, prelude, flags)?;
         let outline = Outline::new(&unit, self.name);
         if let Some(error) = outline.command_line_error() {
             return Err(Error::BadOption { option: self.options.defines.join(" "), cause: error.into() });
@@ -97,7 +101,7 @@ impl Source<'_> {
         if probes.is_empty() {
             return Ok(self.lower(&outline, u32::MAX));
         }
-        let probed = self.parse(&[self.text, probes.text().as_bytes()].concat(), prelude)?;
+        let probed = self.parse(&[self.text, probes.text().as_bytes()].concat(), prelude, flags)?;
         let probed = Outline::new(&probed, self.name);
         probes.check(&outline, &probed)?;
         Ok(self.lower(&probed, self.text.len() as u32))
@@ -109,17 +113,22 @@ impl Source<'_> {
         let (kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer, end).into_iter().unzip();
         lowerer.lower_host(outline, &kernels, &sources, end);
         let program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
-        Attempt { program, errors: outline.errors.len(), clashes: outline.clashes() }
+        Attempt {
+            program,
+            errors: outline.errors.len(),
+            clashes: outline.clashes(),
+            looks_newer: outline.looks_newer(),
+        }
     }
 
-    fn parse(&self, text: &[u8], prelude: &Prelude) -> Result<Unit, Error> {
+    fn parse(&self, text: &[u8], prelude: &Prelude, flags: &[&str]) -> Result<Unit, Error> {
         // The driver would take a name that starts with a dash for an option.
         let name = if self.name.starts_with(['-', '@']) { format!("./{}", self.name) } else { self.name.into() };
         let epilogue = prelude.epilogue();
         let files: Vec<_> =
             headers::files().chain([(epilogue.0, epilogue.1.as_bytes()), (name.clone(), text)]).collect();
         let mut command_line = self.command_line.clone();
-        command_line.extend(prelude.flags());
+        command_line.extend(prelude.flags().chain(flags.iter().map(|&flag| flag.into())));
         Unit::parse(&name, &command_line, &files).map_err(|code| {
             self.failed(if code == clang_sys::CXError_Crashed { "it crashed".into() } else { format!("error {code}") })
         })

@@ -6,7 +6,8 @@
 use super::builder::{Builder, Place};
 use super::place::is_glvalue;
 use super::special::Special;
-use super::{Lowered, call, fold};
+use super::value::evaluated;
+use super::{Lowered, call, fold, is_builtin};
 use crate::clang::{Constant, Cursor, Ty};
 use clang_sys::*;
 use jaminan::{Expr, StmtKind, Type};
@@ -240,6 +241,13 @@ impl<'u> Builder<'_, 'u> {
         let arguments = if item.kind() == CXCursor_InitListExpr { item.operands() } else { vec![item] };
         if arguments.is_empty() {
             return self.value_initialize(item, part, ty);
+        }
+        // The built-in classes that take a number are numbers, and their zero has no bit set.
+        let is_zero = item.kind() != CXCursor_InitListExpr
+            && item.children().is_empty()
+            && evaluated(item, Type::Bool).and_then(|value| fold::constant(&value)) == Some(0);
+        if is_zero && ty.bytes().is_some_and(|bytes| bytes <= 2) && ty.declaration().is_some_and(is_builtin) {
+            return self.zero(item, part, ty);
         }
         let matches = |constructor: &Cursor<'u>| {
             let parameters = constructor.ty().parameters();

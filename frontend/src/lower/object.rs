@@ -3,7 +3,7 @@
 //! libclang shows only the calls and initialisers that are written. The rest are supplied here.
 
 use super::builder::{Builder, Cleanup, Place};
-use super::special::Special;
+use super::special::{Special, has_empty_default_constructor};
 use super::{Lowered, call, fold};
 use crate::clang::{Cursor, Ty};
 use clang_sys::*;
@@ -152,7 +152,7 @@ impl<'u> Builder<'_, 'u> {
             let (element, count) = (ty.element(), ty.count().unwrap_or(0));
             return self.each_element(at, place, element, count, |this, one| this.default_construct(at, one, element));
         }
-        if !self.unit.declares(ty, Special::Construction) {
+        if !self.unit.declares(ty, Special::Construction) || has_empty_default_constructor(ty) {
             return self.construct_parts(at, place, ty, &[]);
         }
         let constructors = self.unit.members(ty, CXCursor_Constructor);

@@ -43,11 +43,22 @@ fn is_written(member: Cursor, special: Special) -> bool {
     };
     let definition = member.definition().unwrap_or(member);
     let is_empty = || definition.body().is_some_and(|body| body.children().is_empty());
-    is_kind && !definition.is_defaulted() && !member.is_deleted() && !(special == Special::Destruction && is_empty())
+    let does_nothing =
+        || definition.is_defaulted() || member.is_deleted() || (special == Special::Destruction && is_empty());
+    is_kind && !does_nothing()
 }
 
 fn declares(class: Cursor, special: Special) -> bool {
     written(class).children().into_iter().any(|member| is_written(member, special))
+}
+
+/// `T() {}`, which does what the compiler's would. The indexer cannot find an instance of it.
+pub fn has_empty_default_constructor(class: Ty) -> bool {
+    let members = class.declaration().map(|class| written(class).children()).unwrap_or_default();
+    members.into_iter().filter(|member| member.is_default_constructor()).all(|constructor| {
+        let parts = constructor.definition().map(|definition| definition.descendants_that(Cursor::is_code));
+        constructor.arguments().is_empty() && parts.is_some_and(|parts| parts.len() == 1)
+    })
 }
 
 impl<'u> Lowerer<'u> {

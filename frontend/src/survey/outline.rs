@@ -161,6 +161,13 @@ impl<'u> Outline<'u> {
         }
     }
 
+    /// Whether there are errors, and words that are keywords or headers only from C++20 on.
+    pub fn looks_newer(&self) -> bool {
+        let mut tokens = self.files.iter().flat_map(|user| &user.tokens);
+        !self.errors.is_empty()
+            && tokens.any(|token| matches!(token.text, "concept" | "concepts" | "requires" | "consteval"))
+    }
+
     pub fn command_line_error(&self) -> Option<&str> {
         self.errors.iter().find(|error| error.position.is_none() && !error.fatal).map(|error| &*error.message)
     }

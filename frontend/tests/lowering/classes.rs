@@ -48,7 +48,7 @@ fn members_and_bases_are_built_and_destroyed_in_order() {
             "{NOISY} struct Holder : N {{ N first{{2}}, many[2]; int sum = id + first.id; D Holder() : N(1) {{ put(sum); }} D ~Holder() {{ put(0); }} }};
              struct Plain {{ N only; int k = 4; }};
              template <class T> struct Guard {{ T value = 6; D Guard() {{ put(value); }} D ~Guard() {{ put(-value); }} }};
-             struct Outer {{ Guard<int> guard; }};"
+             template <class T> struct Idle {{ T unset; D Idle() {{}} }}; struct Outer {{ Guard<int> guard; Idle<int> idle; }};"
         ),
         "{ Holder h; } { Plain p; put(p.k); } { Outer o; } { Plain p = {7}; put(p.k); } { N two[2] = {N(8)}; }",
         &[1, 2, 9, 9, 3, 0, -9, -9, -2, -1, 9, 4, -9, 6, -6, 7, 4, -7, 8, 9, -9, -8],
@@ -123,6 +123,15 @@ fn range_for_and_structured_bindings() {
          auto [x, y] = make(); put(x + y); P all[1] = {{7, 8}}; for (auto &[u, v] : all) u++; put(all[0].x);
          auto [p, q, r] = a; q = 0; put(a[1] + r); put([x = x] { return x; }());",
         &[2, 6, 11, 8, 10, 5],
+    );
+}
+
+#[test]
+fn half_floats_in_braced_lists() {
+    computes(
+        "#include <cuda_fp16.h>",
+        "half h[3] = {0, half(2.0f), 0.0f}; for (half e : h) put(float(e));",
+        &[0, 2, 0],
     );
 }
 

@@ -34,6 +34,14 @@ fn options_reach_the_preprocessor_and_headers_hold_kernels() {
 }
 
 #[test]
+fn concepts_select_the_newer_standard_unless_one_is_given() {
+    let source = "template <class T> concept Any = true; __device__ void f(Any auto) {} __global__ void k() { f(1); }";
+    assert!(crate::lower(source).kernels[0].body.is_ok());
+    let older = Options { std: Some("c++17".into()), ..Options::default() };
+    assert!(frontend::parse_source("a.cu", source, &older).unwrap().kernels[0].body.is_err());
+}
+
+#[test]
 fn bad_files_and_options_are_errors() {
     let folder = tempfile::tempdir().unwrap();
     for path in [folder.path(), &folder.path().join("absent.cu")] {
