@@ -39,7 +39,7 @@ impl<'a> Lexer<'a> {
     fn skip_blanks_and_comments(&mut self) {
         let mut rest = self.text[self.at..].trim_start();
         while rest.starts_with("//") {
-            rest = rest.split_once('\n').map_or("", |(_, next)| next).trim_start();
+            rest = rest.split_once(['\n', '\r']).map_or("", |(_, next)| next).trim_start();
         }
         self.at = self.text.len() - rest.len();
     }

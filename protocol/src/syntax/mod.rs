@@ -45,8 +45,7 @@ impl SyntaxError {
 
     /// Where the error is in the text that was read, counted from 1.
     pub fn line_and_column(&self, text: &str) -> (usize, usize) {
-        let before = text.get(..self.offset).unwrap_or(text);
-        (1 + before.matches('\n').count(), 1 + before.rsplit('\n').next().map_or(0, str::len))
+        line_and_column(&line_starts(text), self.offset)
     }
 
     fn of_parser(error: ParseError<usize, Token<'_>, SyntaxError>) -> SyntaxError {
@@ -77,4 +76,15 @@ fn expectation(expected: &[String]) -> String {
         _ if expected.iter().any(|token| token == "\";\"") => "; is a `;` missing?".into(),
         _ => String::new(),
     }
+}
+
+/// A line ends with LF, CRLF or a lone CR.
+fn line_starts(text: &str) -> Vec<usize> {
+    let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+    [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect()
+}
+
+fn line_and_column(line_starts: &[usize], offset: usize) -> (usize, usize) {
+    let line = line_starts.partition_point(|&start| start <= offset);
+    (line, offset - line_starts[line - 1] + 1)
 }

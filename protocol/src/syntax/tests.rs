@@ -73,6 +73,15 @@ fn details_default_to_the_place_in_the_file() {
 }
 
 #[test]
+fn every_line_ending_ends_a_comment_and_a_line() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = ["\u{feff}format 1", "// comment", " protocol k { }"].join(ending);
+        let span = read_protocols("k.map", &text).unwrap()[0].span;
+        assert_eq!((span.line, span.column), (3, 2));
+    }
+}
+
+#[test]
 fn a_var_in_a_loop_is_new_in_each_iteration() {
     let text = write_protocols(&[read("for i in 2..n { var x: i32; wr a[0][0] = x; } for i in 0..1 { }").unwrap()]);
     assert!(text.contains("loop i while i <= t1 last t1 ends true") && text.contains(" = x(i) @"), "{text}");

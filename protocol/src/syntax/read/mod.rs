@@ -24,7 +24,7 @@ pub fn read_protocols(path: &str, text: &str) -> Result<Vec<Protocol>, SyntaxErr
         _ => return Err(SyntaxError::new(0, format!("a file of protocols starts with `{FORMAT}`"))),
     }
     let outlines = grammar::DocumentParser::new().parse(Lexer::new(text)).map_err(SyntaxError::of_parser)?;
-    let line_starts: Vec<usize> = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let line_starts = super::line_starts(text);
     outlines.into_iter().map(|outline| Reader::new(path, &line_starts).protocol(outline)).collect()
 }
 
@@ -128,8 +128,7 @@ impl<'a> Reader<'a> {
             return declared.then_some(span).ok_or_else(undeclared);
         }
         self.cites_itself = true;
-        let line = self.line_starts.partition_point(|&line_start| line_start <= start);
-        let column = start - self.line_starts[line - 1] + 1;
+        let (line, column) = super::line_and_column(self.line_starts, start);
         let [file, line, column, length] = [self.files.len(), line, column, end - start].map(|number| number as u32);
         Ok(Span { file: FileId(file), line, column, length })
     }
