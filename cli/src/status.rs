@@ -22,7 +22,7 @@ pub struct Policy {
     #[arg(long, value_name = "VERDICT", default_value = "unknown")]
     #[arg(value_parser = crate::arguments::one_of(&[Verdict::True, Verdict::Confirmed, Verdict::Potential, Verdict::Unknown]))]
     pub fail_on: Verdict,
-    /// Pass a kernel that is proved only for guessed template arguments or under an inferred precondition
+    /// Pass a kernel that is proved only for guessed template arguments
     #[arg(long)]
     pub accept_inferred: bool,
 }
@@ -40,7 +40,6 @@ impl Policy {
 
     fn counted_verdict(self, kernel: &KernelReport) -> Verdict {
         match kernel.verdict() {
-            _ if self.accept_inferred && kernel.safe_if.is_some() => Verdict::Proved,
             Verdict::Proved if kernel.guessed && !self.accept_inferred => Verdict::Unknown,
             verdict => verdict,
         }

@@ -73,7 +73,9 @@ impl Excerpts {
     /// `marks` are in order, and not empty.
     fn add_piece(&mut self, source: &[Vec<u8>], marks: &[Mark]) {
         let (first, last, start) = (marks[0].0, marks[marks.len() - 1].0, self.text.len());
-        let lines = (first.line as usize).saturating_sub(2)..source.len().min(last.line as usize + 1);
+        let has_text = |index: usize| usize::from(source.get(index).is_some_and(|line| !line.trim_ascii().is_empty()));
+        let (top, bottom) = (first.line as usize - 1, last.line as usize);
+        let lines = top - top.checked_sub(1).map_or(0, has_text)..bottom + has_text(bottom);
         for index in lines.clone() {
             self.add_line(&source[index], marks.iter().filter(|mark| mark.0.line as usize == index + 1).collect());
         }

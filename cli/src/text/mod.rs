@@ -47,6 +47,7 @@ impl Page {
     }
 
     fn fact(&mut self, key: &str, text: &str) {
+        let key = if key.is_empty() { String::new() } else { format!("{key}:") };
         self.line(&format!("  {} {}", self.palette.paint(KEY, &format!("{key:>10}")), escape(text)));
     }
 
@@ -58,15 +59,14 @@ impl Page {
             Verdict::Potential | Verdict::Unknown => "?",
         };
         let (mark, title) = (self.palette.paint(style(verdict), mark), self.palette.paint(STRONG, kernel.title()));
-        let findings: Vec<String> = (kernel.verdicts.iter())
-            .map(|(&check, &verdict)| self.palette.paint(style(verdict), &finding(kernel, check, verdict)))
+        let findings: Vec<String> = (findings(kernel).into_iter())
+            .map(|(verdict, finding)| self.palette.paint(style(verdict), &finding))
             .collect();
-        self.line(&format!("{mark} {title} ({}): {}", escape(&line_of(&kernel.location)), findings.join(", ")));
+        self.line(&format!("{mark} {title} ({}): {}", escape(&line_of(&kernel.location)), findings.join("; ")));
         if kernel.verdicts.values().any(|&verdict| verdict != Verdict::Unknown) {
             self.facts("assuming", kernel.assumptions.iter().cloned());
         }
         self.facts("guessed", kernel.guessed.then(|| "the template arguments; name others with --instantiate".into()));
-        self.facts("safe if", kernel.safe_if.clone());
         let (first, rest) = kernel.alarms.split_at(kernel.alarms.len().min(ALARMS_IN_FULL));
         first.iter().for_each(|alarm| self.alarm(kernel, alarm));
         if !rest.is_empty() {
@@ -105,19 +105,30 @@ impl Page {
     }
 }
 
-fn finding(kernel: &KernelReport, check: Check, verdict: Verdict) -> String {
-    let defect = match check {
+/// A phrase for each verdict that the kernel has, the worst first.
+fn findings(kernel: &KernelReport) -> Vec<(Verdict, String)> {
+    let checks_with = |wanted| kernel.verdicts.iter().filter(move |entry| *entry.1 == wanted).map(|entry| *entry.0);
+    let mut findings = Vec::new();
+    for certainty in [Verdict::True, Verdict::Confirmed, Verdict::Potential] {
+        for &check in kernel.verdicts.keys() {
+            let alarms =
+                kernel.alarms.iter().filter(|alarm| (alarm.check, alarm.certainty) == (check, certainty)).count();
+            findings
+                .extend((alarms > 0).then(|| (certainty, count(alarms, &format!("{certainty} {}", defect(check))))));
+        }
+    }
+    for (verdict, phrase) in [(Verdict::Unknown, "no verdict on"), (Verdict::Proved, "proved free of")] {
+        let defects: Vec<String> = checks_with(verdict).map(|check| format!("{}s", defect(check))).collect();
+        findings.extend((!defects.is_empty()).then(|| (verdict, format!("{phrase} {}", defects.join(" and ")))));
+    }
+    findings
+}
+
+fn defect(check: Check) -> &'static str {
+    match check {
         Check::Race => "data race",
-        Check::Divergence => "barrier divergence",
+        Check::Divergence => "divergent barrier",
         Check::RedundantBarrier => "redundant barrier",
-    };
-    let alarms = kernel.alarms.iter().filter(|alarm| alarm.check == check);
-    let others = alarms.clone().filter(|alarm| alarm.certainty != verdict).count();
-    match (verdict, count(alarms.count() - others, &format!("{verdict} {defect}"))) {
-        (Verdict::Proved, _) => format!("proved free of {defect}{}", if check == Check::Race { "s" } else { "" }),
-        (Verdict::Unknown, _) => format!("{defect} unknown"),
-        (_, worst) if others == 0 => worst,
-        (_, worst) => format!("{worst} and {others} less certain"),
     }
 }
 

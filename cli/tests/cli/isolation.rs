@@ -3,21 +3,24 @@
 use crate::sandbox::{RACY, SAFE, Sandbox, verdicts};
 use verifier::Verdict;
 
+/// libclang waits for ever to open this header, if [`with_pipe`] made it.
+const ENDLESS: &str = "#include \"pipe.h\"\n";
+
+fn with_pipe(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::with(files);
+    assert!(std::process::Command::new("mkfifo").arg(sandbox.path("pipe.h")).status().unwrap().success());
+    sandbox
+}
+
 /// Checks `bad` between two good files, in one worker, and gives its error.
 fn error_of(bad: &str, options: &str) -> String {
-    let sandbox = Sandbox::with(&[("a.cu", SAFE), ("b.cu", bad), ("c.cu", RACY)]);
+    let sandbox = with_pipe(&[("a.cu", SAFE), ("b.cu", bad), ("c.cu", RACY)]);
     let run = sandbox.run(&format!("check a.cu b.cu c.cu --jobs 1 --format json {options}"));
     let report = run.report();
     assert_eq!((run.status, verdicts(&report)), (2, vec![Verdict::Proved, Verdict::True]));
     let error = report.files[1].error.clone().unwrap();
     assert_eq!(run.stderr, format!("error: {error}\n"));
     error
-}
-
-/// Keeps the preprocessor busy for ever, in little memory.
-fn endless_source() -> String {
-    "#if __INCLUDE_LEVEL__ < 60\n#include __FILE__\n#include __FILE__\n#endif\n".to_owned()
-        + &format!("#if 0\n{}#endif\n", "skipped\n".repeat(100_000))
 }
 
 #[test]
@@ -34,7 +37,7 @@ fn a_crash_in_libclang() {
 
 #[test]
 fn a_hang() {
-    assert!(error_of(&endless_source(), "--timeout 1").contains("made no progress"));
+    assert!(error_of(ENDLESS, "--timeout 2").contains("made no progress"));
 }
 
 #[test]
@@ -66,7 +69,7 @@ fn no_worker_outlives_its_parent() {
 
     // A worker keeps its parent's standard input, so the other end of this socket closes only when both have ended.
     let (mut ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
-    let sandbox = Sandbox::with(&[("k.cu", &endless_source())]);
+    let sandbox = with_pipe(&[("k.cu", ENDLESS)]);
     let mut parent =
         sandbox.command("check k.cu").stdin(Stdio::from(std::os::fd::OwnedFd::from(theirs))).spawn().unwrap();
     let child_of_parent = format!("PPid:\t{}\n", parent.id());

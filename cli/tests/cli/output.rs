@@ -67,7 +67,7 @@ __global__ void third(int *a) { a[0] = undeclared; }";
 }
 
 #[test]
-fn the_examples_are_what_the_readme_says() {
+fn the_examples_are_a_race_and_its_repair() {
     let run = |file| {
         let mut command = Sandbox::with(&[]).command(&format!("check examples/{file} --block-dim 16,16"));
         Run::of(command.current_dir(repository()))

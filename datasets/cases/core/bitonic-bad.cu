@@ -1,6 +1,6 @@
 // why: both threads of the pair (t, t^j) load and store the two cells
 // args: --block-dim 64 --grid-dim 1
-// expect race: true, array s, lines 15 16
+// expect race: true, array s, lines 13 16
 __global__ void sort64(int* keys) {
   __shared__ int s[64];
   unsigned t = threadIdx.x;
