@@ -4,12 +4,13 @@ mod bounds;
 mod intact;
 mod lost;
 mod outline;
+mod sides;
 mod sites;
 mod taint;
 
 pub use intact::Inspector;
 pub use outline::Outline;
-pub use sites::host_only;
+pub use sides::Sides;
 pub use taint::stretch_around;
 
 use crate::clang::Cursor;

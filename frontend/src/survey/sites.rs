@@ -4,7 +4,7 @@ use super::is_kernel;
 use super::outline::{Item, Outline};
 use super::taint::{self, Taints};
 use crate::clang::{Cursor, Extent, Position};
-use crate::lexer::{Token, TokenKind};
+use crate::lexer::TokenKind;
 use crate::lower::Lowerer;
 use clang_sys::*;
 use jaminan::Span;
@@ -90,31 +90,6 @@ fn unseen_code<'u>(outline: &Outline<'u>, taints: &Taints) -> Vec<Extent<'u>> {
         outline.errors_in(item.extent).next().is_some() || (!taints.names.is_empty() && mentions_taint())
     };
     stretches.extend(outline.items.iter().filter(|item| item.is_users).filter(is_spoilt).map(|item| item.extent));
-    stretches.extend(host_only(outline));
+    stretches.extend(super::Sides::new(outline).host_only);
     stretches
-}
-
-/// The text that was skipped because `__CUDA_ARCH__` is defined, and that the host's compiler may see.
-pub fn host_only<'u>(outline: &Outline<'u>) -> Vec<Extent<'u>> {
-    let files = outline.files.iter();
-    files
-        .flat_map(|user| user.skipped.iter().copied().filter(|skipped| tests_architecture(&user.tokens, skipped)))
-        .collect()
-}
-
-/// Whether a conditional that is open in the range, or at its start, tests `__CUDA_ARCH__`.
-fn tests_architecture(tokens: &[Token], range: &Extent) -> bool {
-    let mut open = Vec::new();
-    for pair in tokens.windows(2).take_while(|pair| pair[1].offset < range.end).filter(|pair| pair[1].in_directive) {
-        match (pair[0].text, pair[1].text) {
-            ("#", "if" | "ifdef" | "ifndef") => open.push(false),
-            ("#", "endif") => drop(open.pop()),
-            (_, "__CUDA_ARCH__") => open.last_mut().into_iter().for_each(|tests| *tests = true),
-            _ => {}
-        }
-        if pair[1].offset > range.start && open.last() == Some(&true) {
-            return true;
-        }
-    }
-    false
 }

@@ -2,6 +2,7 @@
 
 mod c;
 mod classes;
+mod host;
 mod inputs;
 mod intactness;
 mod ir;

@@ -163,10 +163,11 @@ struct Tensor {
   bool requires_grad() const;
   bool is_contiguous(MemoryFormat = MemoryFormat::Contiguous) const;
 
-  template <class Value = void> Value *data_ptr() const;
-  template <class Value = void> Value *mutable_data_ptr() const;
-  template <class Value = void> const Value *const_data_ptr() const;
-  template <class Value> Value *data() const;
+  // Two pointers from one tensor are one buffer.
+  template <class Value = void> Value *data_ptr() const { return (Value *)__handle; }
+  template <class Value = void> Value *mutable_data_ptr() const { return (Value *)__handle; }
+  template <class Value = void> const Value *const_data_ptr() const { return (Value *)__handle; }
+  template <class Value> Value *data() const { return (Value *)__handle; }
   template <class Value> Value item() const;
   template <class Value, size_t Rank> TensorAccessor<Value, Rank> accessor() const;
   template <class Value, size_t Rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>

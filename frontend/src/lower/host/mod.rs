@@ -18,9 +18,9 @@ pub use policy::is_opaque;
 pub use statement::Enclosing;
 
 use super::Lowerer;
-use crate::clang::{Cursor, Extent};
+use crate::clang::Cursor;
 use crate::lexer::TokenKind;
-use crate::survey::{self, Inspector, Outline};
+use crate::survey::{self, Inspector, Outline, Sides};
 use clang_sys::*;
 use escape::{Escape, Escapes, Verdicts};
 use graph::Graph;
@@ -32,8 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct HostState<'u> {
     outline: &'u Outline<'u>,
     inspector: Inspector<'u, 'u>,
-    /// Text that only the host's compiler sees.
-    host_only: Vec<Extent<'u>>,
+    sides: Sides<'u>,
     graph: Graph<'u>,
     /// Positions among the targets, by each kernel's first declaration.
     targets: FxHashMap<Cursor<'u>, usize>,
@@ -76,16 +75,8 @@ impl<'u> Lowerer<'u> {
         self.functions.clear();
         self.specials.clear();
         let (inspector, depths, doubts) = (Inspector::new(outline), Default::default(), Default::default());
-        self.host = Some(HostState {
-            outline,
-            inspector,
-            host_only: survey::host_only(outline),
-            graph,
-            targets,
-            escapes,
-            depths,
-            doubts,
-        });
+        self.host =
+            Some(HostState { outline, inspector, sides: Sides::new(outline), graph, targets, escapes, depths, doubts });
         self.find_unseen_names(kernels, end);
         self.lower_entries(kernels);
     }

@@ -83,7 +83,7 @@ impl<'u> HostState<'u> {
     fn orphans(&self, text: Extent<'u>, nodes: &Nodes) -> Vec<Orphan<'u>> {
         let outline = self.outline;
         let Some(user) = outline.files.iter().find(|user| user.file == text.file) else { return Vec::new() };
-        let is_host_only = |offset| self.host_only.iter().any(|range| range.holds(text.file, offset));
+        let is_host_only = |offset| self.sides.host_only.iter().any(|range| range.holds(text.file, offset));
         let mut tokens = outline.tokens(text);
         tokens.retain(|token| !token.in_directive && (!user.is_skipped(token.offset) || is_host_only(token.offset)));
         let (mut orphans, mut next) = (Vec::new(), 0);
@@ -117,7 +117,7 @@ impl<'u> HostState<'u> {
     }
 
     fn has_orphans(&self) -> bool {
-        !self.outline.errors.is_empty() || !self.host_only.is_empty()
+        !self.outline.errors.is_empty() || !self.sides.host_only.is_empty()
     }
 }
 
@@ -170,7 +170,7 @@ impl<'u> Lowerer<'u> {
         let mut stretches: Vec<Extent> =
             outline.errors.iter().filter_map(|error| survey::stretch_around(outline, error)).collect();
         stretches.dedup();
-        for text in stretches.into_iter().chain(host.host_only.clone()) {
+        for text in stretches.into_iter().chain(host.sides.host_only.clone()) {
             found.push((text.file, host.orphans(text, &Nodes::default())));
         }
         for (file, orphans) in found {
@@ -195,7 +195,7 @@ impl<'u> Lowerer<'u> {
             return;
         }
         let host = self.host();
-        let is_host_only = host.host_only.iter().any(|range| range.holds(file, offset));
+        let is_host_only = host.sides.host_only.iter().any(|range| range.holds(file, offset));
         let why = if is_host_only { "is left out where `__CUDA_ARCH__` is defined" } else { "did not compile" };
         for name in names {
             let gap = Gap::new(GapKind::Launch, span, format!("this use of `{name}` {why}"));

@@ -139,9 +139,9 @@ impl<'u> HostState<'u> {
         self.follows(function, function)
     }
 
-    /// Whether its text tests `__CUDA_ARCH__`, so that what was parsed is what the device would run.
+    /// Whether what was parsed is what the device would run, and the host may run something else.
     pub(super) fn depends_on_side(&self, function: Cursor<'u>) -> bool {
         let text = graph::text_of(function).filter(|_| !function.is_in_system_header());
-        text.is_some_and(|text| self.outline.tokens(text).iter().any(|token| token.text == "__CUDA_ARCH__"))
+        text.is_some_and(|text| self.sides.branch_in(text) || self.sides.declaration_varies(self.outline, function))
     }
 }

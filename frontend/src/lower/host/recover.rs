@@ -102,6 +102,7 @@ impl<'u> Builder<'_, 'u> {
             self.unit.host().escapes.add(Escape::Type(variable.ty()), loss.clone());
         }
         self.forget_effects(&effects, gap.span, &gap.detail);
+        self.run_orphans_in(code, gap.span);
         if effects.returns {
             self.may_return(gap.span);
         }

@@ -27,6 +27,20 @@ fn range(statement: Cursor) -> std::ops::Range<u32> {
     statement.shown().map_or(0..0, |(start, length)| start.offset..start.offset + length)
 }
 
+/// The parts that are lowered as statements. A label is not, nor is the block of a `switch`.
+fn substatements(statement: Cursor) -> Vec<Cursor> {
+    let is_block = statement.kind() == CXCursor_CompoundStmt;
+    let is_label = |part: &Cursor| matches!(part.kind(), CXCursor_LabelStmt | CXCursor_CaseStmt | CXCursor_DefaultStmt);
+    let unlabelled =
+        |part| std::iter::successors(Some(part), |outer| is_label(outer).then(|| outer.children().pop())?).last();
+    let parts = match statement.body() {
+        _ if statement.is_expression() => return Vec::new(),
+        Some(block) if statement.kind() == CXCursor_SwitchStmt => return substatements(block),
+        _ => statement.children().into_iter().filter_map(unlabelled),
+    };
+    parts.filter(|part| part.is_code() && (is_block || !part.is_expression())).collect()
+}
+
 impl<'u> Builder<'_, 'u> {
     /// Fails for a host function that is not followed.
     pub fn begin_host_function(&mut self) -> Lowered<()> {
@@ -78,19 +92,20 @@ impl<'u> Builder<'_, 'u> {
         let start = range(statement).start;
         let is_block = statement.kind() == CXCursor_CompoundStmt;
         let first = statement.shown().and_then(|(at, _)| self.unit.unit.text(at.file).get(at.offset as usize));
-        let mut children = statement.children();
-        // A label is not lowered as a statement, and an expression is one only in a block.
-        while let Some(at) = children
-            .iter()
-            .position(|child| matches!(child.kind(), CXCursor_LabelStmt | CXCursor_CaseStmt | CXCursor_DefaultStmt))
-        {
-            children[at] = children[at].children().pop().unwrap_or(statement);
-        }
-        children.retain(|child| child.is_code() && !statement.is_expression() && (is_block || !child.is_expression()));
-        let ranges: Vec<_> = children.into_iter().map(range).filter(|child| child.start > start).collect();
+        let ranges: Vec<_> =
+            substatements(statement).into_iter().map(range).filter(|child| child.start > start).collect();
         let (inner, own) =
             held.into_iter().partition(|orphan| ranges.iter().any(|child| child.contains(&orphan.offset)));
         Enclosing { own, inner, start: start.max(1), is_sequence: is_block && first == Some(&b'{') }
+    }
+
+    /// For code whose substatements are not lowered.
+    pub(super) fn run_orphans_in(&mut self, code: Cursor<'u>, span: Span) {
+        if !self.enclosing.inner.is_empty() {
+            let (text, mut inside) = (range(code), self.enclosing.inner.clone());
+            inside.retain(|orphan| text.contains(&orphan.offset));
+            self.run_orphans(&inside, span);
+        }
     }
 
     fn run_orphans(&mut self, orphans: &[Orphan<'u>], span: Span) {
@@ -151,9 +166,7 @@ impl<'u> Builder<'_, 'u> {
         }
         let (thrown, ()) = self.nested(|this| {
             this.forget_changes(body, span, "a value after an exception");
-            let inside = range(body);
-            let dropped: Vec<_> = this.enclosing.inner.iter().copied().filter(|o| inside.contains(&o.offset)).collect();
-            this.run_orphans(&dropped, span);
+            this.run_orphans_in(body, span);
             this.statements.extend(caught);
         });
         self.perhaps(span, normal, thrown);
