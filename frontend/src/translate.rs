@@ -110,7 +110,7 @@ impl Source<'_> {
     /// What follows `end` in the main file is not the user's.
     fn lower<'u>(&self, outline: &'u Outline<'u>, end: u32) -> Attempt {
         let mut lowerer = Lowerer::new(outline.unit, self.name);
-        let (kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer, end).into_iter().unzip();
+        let (kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer).into_iter().unzip();
         lowerer.lower_host(outline, &kernels, &sources, end);
         let program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
         Attempt {

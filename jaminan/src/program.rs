@@ -62,8 +62,6 @@ pub struct Kernel {
     /// The gap says why there is no code at all: the kernel is not intact, or is a template with no instance.
     pub body: Result<FunctionId, Gap>,
     pub launch_bounds: LaunchBounds,
-    /// Every place in the unit that launches the kernel, or may: its name is used, or stands in broken code.
-    pub launch_sites: Vec<Span>,
 }
 
 /// An aggregate arrives as a pointer to the thread's own copy, as in any call.

@@ -5,7 +5,6 @@ mod intact;
 mod lost;
 mod outline;
 mod sides;
-mod sites;
 mod taint;
 
 pub use intact::Inspector;
@@ -19,7 +18,6 @@ use crate::lower::Lowerer;
 use clang_sys::*;
 use jaminan::{Gap, GapKind, Kernel, KernelParam};
 use rustc_hash::FxHashSet;
-use sites::Sites;
 
 pub fn is_kernel(function: Cursor) -> bool {
     let is_marked = |declaration: Cursor| declaration.has_child(CXCursor_CUDAGlobalAttr);
@@ -33,15 +31,13 @@ pub fn qualified_name(declaration: Cursor) -> String {
 }
 
 /// The kernels in source order, with their bodies promised by `lowerer`, and each with its function if clang made one.
-/// Text from `end` on in the main file was appended to force instances, and launches nothing.
-pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>, end: u32) -> Vec<(Kernel, Option<Cursor<'u>>)> {
+pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>) -> Vec<(Kernel, Option<Cursor<'u>>)> {
     let mut inspector = Inspector::new(outline);
     let has_templates = !outline.kernel_templates().is_empty();
-    let instantiated =
-        if has_templates || outline.names_kernel_in_template() { lowerer.instances().to_vec() } else { Vec::new() };
-    let sites = Sites::new(outline, &inspector.taints, &instantiated, end);
+    let instantiated = if has_templates { lowerer.instances().to_vec() } else { Vec::new() };
+    let named = if has_templates { named_instances(outline, &instantiated) } else { Vec::new() };
     let mut seen = FxHashSet::default();
-    let instances: Vec<Cursor> = (sites.named().chain(instantiated))
+    let instances: Vec<Cursor> = (named.into_iter().chain(instantiated))
         .filter(|&function| function.pattern().is_some() && is_kernel(function) && seen.insert(function.canonical()))
         .collect();
     let mut kernels = Vec::new();
@@ -54,7 +50,7 @@ pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>, end: u32) -
         let made: Vec<Cursor> = instances.iter().copied().filter(is_made_from).collect();
         for function in if made.is_empty() { vec![written] } else { made } {
             let kernel = describe(outline, lowerer, &mut inspector, written, function.definition().unwrap_or(function));
-            kernels.push((Kernel { launch_sites: sites.of(function, lowerer), ..kernel }, Some(function)));
+            kernels.push((kernel, Some(function)));
         }
     }
     for lost in lost::kernels(outline, lowerer) {
@@ -62,6 +58,18 @@ pub fn kernels<'u>(outline: &Outline<'u>, lowerer: &mut Lowerer<'u>, end: u32) -
         kernels.insert(kernels.iter().position(is_later).unwrap_or(kernels.len()), (lost, None));
     }
     kernels
+}
+
+/// The functions that the user's code names, and that are called as a kernel template is, in source order.
+fn named_instances<'u>(outline: &Outline<'u>, instantiated: &[Cursor<'u>]) -> Vec<Cursor<'u>> {
+    let names: FxHashSet<String> = outline.kernels.iter().map(|kernel| kernel.name()).collect();
+    let written = outline.items.iter().filter(|item| item.is_users).map(|item| item.cursor);
+    (written.chain(instantiated.iter().copied().filter(|function| !function.is_in_system_header())))
+        .flat_map(|code| code.descendants_that(|inner| inner.kind() == CXCursor_DeclRefExpr))
+        .filter_map(Cursor::referenced)
+        .filter(|named| named.kind() == CXCursor_FunctionDecl && names.contains(&named.name()))
+        .map(Cursor::canonical)
+        .collect()
 }
 
 /// `function` is `written`, or an instance of it.
@@ -91,7 +99,7 @@ fn describe<'u>(
         instance: function.pattern().and_then(|_| instance_name(function)),
         guessed: false,
         launch_bounds: bounds::launch_bounds(outline, written, function),
-        launch_sites: Vec::new(),
+
         name,
         span,
         params,

@@ -121,18 +121,6 @@ impl<'u> Outline<'u> {
         self.kernels.iter().copied().filter(|kernel| kernel.kind() == CXCursor_FunctionTemplate).collect()
     }
 
-    /// Whether a template may launch a kernel, which only its instances would show.
-    pub fn names_kernel_in_template(&self) -> bool {
-        let names: Vec<String> = self.kernels.iter().map(|kernel| kernel.name()).collect();
-        let is_template = |item: &&Item<'u>| {
-            item.is_users && self.tokens(item.extent).first().is_some_and(|first| first.text == "template")
-        };
-        self.items.iter().filter(is_template).any(|item| {
-            let words = self.mentions(&self.tokens(item.extent));
-            names.iter().any(|name| words.contains(&**name))
-        })
-    }
-
     /// Names that the user declares with an error at the name itself, and that the system declares too. Those that
     /// have a meaning to the frontend are left out: a file cannot replace them.
     pub fn clashes(&self) -> Vec<String> {

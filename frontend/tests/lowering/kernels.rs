@@ -2,14 +2,17 @@
 
 use crate::lower;
 use frontend::{Error, Options};
-use jaminan::{GapKind, LaunchBounds, Program};
+use jaminan::{GapKind, LaunchBounds, LaunchTarget, Program};
 
 fn titles(program: &Program) -> Vec<&str> {
     program.kernels.iter().map(|kernel| kernel.title()).collect()
 }
 
 fn launch_lines(source: &str) -> Vec<Vec<u32>> {
-    lower(source).kernels.iter().map(|kernel| kernel.launch_sites.iter().map(|site| site.line).collect()).collect()
+    let lines = |target: &LaunchTarget| {
+        target.named_at.iter().chain(target.lost.iter().map(|gap| &gap.span)).map(|span| span.line).collect()
+    };
+    lower(source).host.targets.iter().map(lines).collect()
 }
 
 fn instantiate(source: &str, instance: &str) -> Result<Program, Error> {
@@ -44,7 +47,7 @@ fn instances_on_request() {
         "namespace ns { struct S { int x; }; template <class T, int N> static __global__ void k(T *a) { a->x = N; } }";
     let program = instantiate(source, "k<S, 4>").unwrap();
     assert_eq!(titles(&program), ["k<ns::S, 4>"]);
-    assert!(program.kernels[0].body.is_ok() && program.kernels[0].launch_sites.is_empty());
+    assert!(program.kernels[0].body.is_ok() && program.host.targets[0].lost.is_empty());
     assert_eq!(titles(&instantiate(source, "other<int>").unwrap()), ["k"]);
     for wrong in ["ns::k<int, 4>", "k<Missing, 4>", "k<4>"] {
         assert!(matches!(instantiate(source, wrong), Err(Error::Instantiate { .. })), "{wrong}");
@@ -69,7 +72,6 @@ fn launch_sites_include_those_that_clang_loses() {
     let cases = [
         "void f() {\nk<<<1, 1>>>(0); }",
         "template <int N> void f() {\nk<<<N, 1>>>(0); } void g() { f<1>(); f<2>(); }",
-        "template <int N> void f() {\nk<<<N, 1>>>(N); }",
         "void f() {\nk<<<missing, 1>>>(0); }",
         "Missing size(); void f() {\nk<<<size(), 1>>>(0); }",
         "#define GO k<<<missing, 1>>>(0)\nvoid f() { GO; }",

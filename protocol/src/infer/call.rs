@@ -45,7 +45,7 @@ impl<'a> Run<'a> {
         if traced.len() == targets.len() {
             return traced;
         }
-        let program = self.program;
+        let (program, on_host) = (self.program, self.host.is_some());
         let fits = |&id: &FunctionId| {
             let function = program.function(id);
             let types = function.params.iter().map(|param| function.vars[param.index()].ty);
@@ -56,7 +56,7 @@ impl<'a> Run<'a> {
             let function = self.start_of(object);
             (self.compare_pointers(Op::Eq, callee, function), id)
         };
-        functions_with_address_taken(program).into_iter().filter(fits).map(choose).collect()
+        functions_with_address_taken(program, on_host).into_iter().filter(fits).map(choose).collect()
     }
 
     fn call_one_of(
@@ -123,7 +123,9 @@ impl<'a> Run<'a> {
     }
 }
 
-fn functions_with_address_taken(program: &jaminan::Program) -> BTreeSet<FunctionId> {
+fn functions_with_address_taken(program: &jaminan::Program, on_host: bool) -> BTreeSet<FunctionId> {
+    let functions = program.host.first_function.filter(|_| !on_host).map_or(usize::MAX, FunctionId::index);
+    let globals = program.host.first_global.filter(|_| !on_host).map_or(usize::MAX, jaminan::GlobalId::index);
     let mut found = BTreeSet::new();
     let mut note = |expr: &Expr| {
         expr.walk(&mut |inner| {
@@ -132,13 +134,18 @@ fn functions_with_address_taken(program: &jaminan::Program) -> BTreeSet<Function
             }
         })
     };
-    for function in &program.functions {
+    for function in program.functions.iter().take(functions) {
         Stmt::walk(&function.body, &mut |stmt| {
             let callee = usize::from(matches!(stmt.kind, jaminan::StmtKind::Call { .. }));
             stmt.operands().into_iter().skip(callee).for_each(&mut note)
         });
     }
-    program.globals.iter().flat_map(|global| global.initial.iter().flatten()).for_each(|(_, value)| note(value));
+    program
+        .globals
+        .iter()
+        .take(globals)
+        .flat_map(|global| global.initial.iter().flatten())
+        .for_each(|(_, value)| note(value));
     found
 }
 
