@@ -46,6 +46,7 @@ impl<'a> Lemmas<'a> {
     pub fn basic(mut self, query: Formula, comparisons: usize) -> Vec<Formula> {
         self.relate_powers();
         self.relate_xors();
+        self.relate_quotients();
         if !self.problem.products.is_empty() {
             self.delinearise(query, comparisons);
             self.scale_comparisons(comparisons);
@@ -252,6 +253,26 @@ impl<'a> Lemmas<'a> {
         }
     }
 
+    /// A quotient by `k*d` is the quotient by `d`, divided by `k`. Z3 would find that only by branching.
+    fn relate_quotients(&mut self) {
+        let divisions = self.divisions();
+        for ((p, fine), (q, coarse)) in
+            pairs(&divisions[..divisions.len().min(4 * MAX_PAIRED)]).flat_map(|(a, b)| [(a, b), (b, a)])
+        {
+            let Some((small, large)) = fine.divisor.as_constant().zip(coarse.divisor.as_constant()) else { continue };
+            if fine.dividend == coarse.dividend
+                && !fine.truncates
+                && !coarse.truncates
+                && small > 0
+                && large > 0
+                && large % small == 0
+            {
+                let digit = &Poly::from(*p) - &Poly::from(*q).map(|_| large / small);
+                self.found.push(self.system.within(&digit, Range::new(0, large / small - 1)));
+            }
+        }
+    }
+
     fn relate_powers(&mut self) {
         let power = |&var: &Var| match &*self.system.variable(var).meaning {
             Meaning::Power(exponent) => Some((Poly::from(var), exponent.clone())),
@@ -289,14 +310,23 @@ impl<'a> Lemmas<'a> {
         }
     }
 
+    /// Narrow bit operations exactly, and that equal results have equal bits, which Z3 would find only by branching.
     fn spell_out_bits(&mut self) {
-        let mut left = 4 * MAX_PAIRED;
+        let (system, mut results) = (&mut *self.system, Vec::new());
         for &var in self.problem.defined() {
-            let Meaning::Bitwise(op, a, b) = &*self.system.meaning(var) else { continue };
-            let width = self.system.width(a).zip(self.system.width(b)).map(|(a, b)| a.max(b));
-            if let Some(width) = width.filter(|&width| width <= MAX_BITS && left > 0) {
-                self.found.push(self.system.bit_by_bit(*op, &var.into(), [a, b], width));
-                left -= 1;
+            let Meaning::Bitwise(op, a, b) = &*system.meaning(var) else { continue };
+            let width = system.width(a).zip(system.width(b)).map(|(a, b)| a.max(b));
+            if let Some(width) = width.filter(|&width| width <= MAX_BITS && results.len() < 4 * MAX_PAIRED) {
+                self.found.push(system.bit_by_bit(*op, &var.into(), [a, b], width));
+                results.push((Poly::from(var), system.low_bits(&var.into(), width).0));
+            }
+        }
+        for ((y, first), (z, second)) in pairs(&results[..results.len().min(MAX_PAIRED)]) {
+            let equal = system.equal(y, z);
+            for (a, b) in first.iter().zip(second) {
+                let (a, b) = (system.positive(a), system.positive(b));
+                let alike = system.iff(a, b);
+                self.found.push(system.implies([equal], alike));
             }
         }
     }

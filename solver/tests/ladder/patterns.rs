@@ -162,6 +162,17 @@ fn butterfly() {
 }
 
 #[test]
+fn odd_even_merge() {
+    let ([length], size) = (params(Type::U32), unsigned(2) << shared_counter());
+    let stride = (size / 4) >> shared_counter();
+    twins(|bug| {
+        let at =
+            |p: Thread, back: E| (vec![size.le(length), stride.gt(0)], p.t[0] * 2 - (p.t[0] & (stride - 1)) - back);
+        Pair::of_block(512, 1).meet(|p| at(p, unsigned(0)), |p| at(p, stride + i64::from(bug)))
+    });
+}
+
+#[test]
 fn mask_from_a_power_of_two() {
     let [n] = params(Type::U32);
     twins(|bug| {
@@ -191,6 +202,15 @@ fn gray_code() {
 #[test]
 fn bit_reversal() {
     twins(|bug| Pair::of_block(256, 1).race(|p| (vec![], p.t[0].unary(Op::ReverseBits) >> (24 + i64::from(bug)))));
+}
+
+#[test]
+fn shuffled_bit_fields() {
+    let data = contents(Type::U32);
+    twins(|bug| {
+        let column = |t: E| (t & !63) | ((t & 15) << 2) | ((t & 48) >> (4 + i64::from(bug)));
+        Pair::of_block(128, 1).race(|p| (vec![], column(p.t[0]).int() + ((data(p.k) >> 10) & 63) * 128))
+    });
 }
 
 #[test]

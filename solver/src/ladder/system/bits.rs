@@ -1,6 +1,6 @@
 //! Bit operations on integers in two's complement of unbounded width.
 
-use super::{Formula, Meaning, Poly, Range, System};
+use super::{Division, Formula, Meaning, Poly, Range, System};
 use jaminan::Op;
 
 /// A mask with more runs of ones than this costs too many divisions.
@@ -14,6 +14,11 @@ fn width(number: i128) -> u32 {
 impl System {
     /// `a & b`, `a | b` or `a ^ b`.
     pub fn bitwise(&mut self, op: Op, a: &Poly, b: &Poly) -> Poly {
+        if let (Op::Or | Op::Xor, Some(mask @ ..0)) = (op, b.as_constant()) {
+            // `a | m` is `(a & !m) + m`, and `a ^ m` is `!(a ^ !m)`.
+            let inverse = self.bitwise(if op == Op::Or { Op::And } else { op }, a, &(!mask).into());
+            return if op == Op::Or { &inverse + mask } else { &-&inverse + -1 };
+        }
         match self.exact_and(op, a, b).or_else(|| self.exact_and(op, b, a)) {
             Some(both) => from_and(op, a, b, &both),
             None => self
@@ -55,7 +60,13 @@ impl System {
     /// Whether the polynomial is always 0 or a power of two.
     fn is_power(&self, poly: &Poly) -> bool {
         let [(monomial, coefficient)] = poly.terms() else { return false };
-        let powers = monomial.factors().iter().all(|&var| matches!(*self.variable(var).meaning, Meaning::Power(_)));
+        let powers = monomial.factors().iter().all(|&var| match &*self.variable(var).meaning {
+            Meaning::Power(_) => true,
+            Meaning::Quotient(Division { dividend, divisor, .. }) => {
+                self.range(divisor).low > 0 && self.is_power(divisor) && self.is_power(dividend)
+            }
+            _ => false,
+        });
         powers && *coefficient > 0 && coefficient.count_ones() == 1
     }
 
@@ -72,7 +83,10 @@ impl System {
 
     fn masked(&mut self, value: &Poly, mask: i128) -> Option<Poly> {
         if mask < 0 {
-            return Some(value - &self.masked(value, !mask)?);
+            // As a multiple of a power of two, the upper part shows that its low bits are clear.
+            let unit = 1 << Some(width(!mask)).filter(|&width| width <= 64)?;
+            let (upper, lower) = self.divide_by(value, unit);
+            return Some(&self.scale(&upper, unit) + &self.masked(&lower, mask & (unit - 1))?);
         }
         let range = self.range(value);
         let mut mask = if range.low >= 0 { mask & ((1 << width(range.high)) - 1) } else { mask };
