@@ -1,1 +1,3 @@
 //! The verifier's theorems, as properties over generated programs.
+
+pub mod kernels;

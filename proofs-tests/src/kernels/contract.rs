@@ -1,0 +1,223 @@
+//! The launches and options that a batch of kernels is checked under.
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+use verifier::{Check, Condition, Level};
+
+/// The most launches that a contract allows, so that all can be run.
+const MAX_LAUNCHES: usize = 40;
+const MAX_BLOCKS: u32 = 4;
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Launch {
+    pub block: [u32; 3],
+    pub grid: [u32; 3],
+    pub n: u32,
+    pub m: u32,
+}
+
+/// The values of one axis or parameter.
+#[derive(Clone, Debug)]
+struct Values {
+    range: RangeInclusive<u32>,
+    step: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Contract {
+    block: [Values; 2],
+    grid: [Values; 2],
+    n: Values,
+    m: Values,
+    /// The verifier is not told the largest grid, so the launches are only some of those that it allows.
+    pub open_grid: bool,
+    /// Ranges are stated by `__requires`, not by options.
+    in_source: bool,
+    pub level: Level,
+    pub warp_sync: Option<u32>,
+}
+
+impl Values {
+    fn of(range: RangeInclusive<u32>) -> Values {
+        Values { range, step: 1 }
+    }
+
+    fn among(random: &mut Pcg64, ranges: &[RangeInclusive<u32>]) -> Values {
+        Values::of(ranges.choose(random).expect("a range").clone())
+    }
+
+    fn all(&self) -> impl Iterator<Item = u32> {
+        self.range.clone().step_by(self.step as usize)
+    }
+
+    fn max(&self) -> u32 {
+        *self.range.end()
+    }
+
+    fn only(&self) -> Option<u32> {
+        Some(self.max()).filter(|max| max == self.range.start())
+    }
+
+    fn condition(&self, name: &str) -> String {
+        let multiple = if self.step > 1 { format!(" && {name} % {} == 0", self.step) } else { String::new() };
+        format!("{name} >= {} && {name} <= {}{multiple}", self.range.start(), self.max())
+    }
+}
+
+fn fixed_shape([x, y]: &[Values; 2]) -> Option<[u32; 3]> {
+    Some([x.only()?, y.only()?, 1])
+}
+
+fn shapes([x, y]: &[Values; 2]) -> Vec<[u32; 3]> {
+    x.all().flat_map(|x| y.all().map(move |y| [x, y, 1])).collect()
+}
+
+impl Contract {
+    pub fn new(seed: u64) -> Contract {
+        let mut random = Pcg64::seed_from_u64(!seed);
+        loop {
+            let contract = Contract::draw(&mut random);
+            // A whole warp costs as much as several small blocks.
+            if contract.launches().len() * (contract.capacity() as usize).div_ceil(16) <= MAX_LAUNCHES {
+                return contract;
+            }
+        }
+    }
+
+    fn draw(random: &mut Pcg64) -> Contract {
+        let one = || Values::of(1..=1);
+        let block = match random.random_range(0..20) {
+            0..8 => [Values::among(random, &[2..=2, 3..=3, 4..=4, 5..=5, 7..=7, 8..=8, 8..=8]), one()],
+            8..12 => [Values::among(random, &[1..=4, 2..=5, 6..=8, 1..=8]), one()],
+            12..15 => {
+                [Values::among(random, &[2..=2, 4..=4, 3..=3, 2..=3]), Values::among(random, &[2..=2, 3..=3, 1..=2])]
+            }
+            _ => [Values { step: 32, ..Values::among(random, &[32..=32, 64..=64, 64..=64, 32..=64]) }, one()],
+        };
+        let grid = match random.random_range(0..8) {
+            0 => [Values::among(random, &[2..=2, 1..=2]), Values::among(random, &[2..=2, 1..=2])],
+            _ => [Values::among(random, &[1..=1, 1..=1, 2..=2, 2..=2, 3..=3, 1..=3]), one()],
+        };
+        let lock_step = if block[0].step == 32 { 32 } else { 4 };
+        Contract {
+            open_grid: grid[0].only().is_none() && grid[1].max() == 1 && random.random_bool(0.5),
+            block,
+            grid,
+            n: Values::among(random, &[0..=4, 0..=4, 0..=4, 0..=2, 3..=4, 0..=0, 3..=3, 4..=4]),
+            m: Values::among(random, &[1..=4, 1..=4, 1..=2, 3..=4, 1..=1, 2..=2, 4..=4]),
+            in_source: random.random_bool(0.3),
+            level: *[Level::Block, Level::Grid].get(random.random_range(0..12)).unwrap_or(&Level::All),
+            warp_sync: random.random_bool(0.15).then_some(lock_step),
+        }
+    }
+
+    /// From the smallest to the largest.
+    pub fn launches(&self) -> Vec<Launch> {
+        let mut launches = Vec::new();
+        for block in shapes(&self.block) {
+            for grid in shapes(&self.grid) {
+                launches.extend(self.n.all().flat_map(|n| self.m.all().map(move |m| Launch { block, grid, n, m })));
+            }
+        }
+        launches
+    }
+
+    /// A power of two that no block exceeds.
+    fn capacity(&self) -> u32 {
+        (self.block[0].max() * self.block[1].max()).next_power_of_two().max(8)
+    }
+
+    /// The words of each shared array, and of each block's slice of `out`.
+    pub fn size(&self) -> u32 {
+        5 * self.capacity() + 16
+    }
+
+    /// The words behind each pointer parameter.
+    pub fn words(&self) -> u32 {
+        self.size() * MAX_BLOCKS
+    }
+
+    pub fn macros(&self) -> [(&'static str, u32); 3] {
+        let warp = self.warp_sync.unwrap_or(self.capacity().min(32));
+        [("CAP", self.capacity()), ("SIZE", self.size()), ("WARP", warp)]
+    }
+
+    /// What the rules may ask about the launch.
+    pub fn tags(&self) -> Vec<&'static str> {
+        let mut tags = vec![
+            if self.block[1].max() == 1 { "flat" } else { "plane" },
+            if self.grid[1].max() == 1 { "row" } else { "sheet" },
+        ];
+        tags.extend((self.block[0].step == 32).then_some("wide"));
+        tags.extend((self.grid[0].max() > 1).then_some("blocks"));
+        tags.extend(self.warp_sync.map(|_| "lockstep"));
+        tags
+    }
+
+    /// Each open shape names both its axes, so it is the same for kernels that mention only one.
+    fn ranges(&self) -> Vec<String> {
+        let mut ranges = Vec::new();
+        if fixed_shape(&self.block).is_none() {
+            ranges.extend([self.block[0].condition("blockDim.x"), self.block[1].condition("blockDim.y")]);
+        }
+        if fixed_shape(&self.grid).is_none() {
+            let x = if self.open_grid { "gridDim.x >= 1".into() } else { self.grid[0].condition("gridDim.x") };
+            ranges.extend([x, self.grid[1].condition("gridDim.y")]);
+        }
+        let open = self.parameters().into_iter().filter(|(_, values)| values.only().is_none());
+        ranges.extend(open.map(|(name, values)| values.condition(name)));
+        ranges
+    }
+
+    fn parameters(&self) -> [(&'static str, &Values); 2] {
+        [("n", &self.n), ("m", &self.m)]
+    }
+
+    fn settings(&self) -> Vec<String> {
+        self.parameters().iter().filter_map(|(name, values)| Some(format!("{name}={}", values.only()?))).collect()
+    }
+
+    fn assumptions(&self) -> Vec<String> {
+        if self.in_source { Vec::new() } else { self.ranges() }
+    }
+
+    /// The line that each kernel starts with.
+    pub fn requires(&self) -> String {
+        let ranges = if self.in_source { self.ranges() } else { Vec::new() };
+        ranges.iter().map(|range| format!("__requires({range}); ")).collect()
+    }
+
+    pub fn options(&self) -> verifier::Options {
+        let valid = |condition: Result<Condition, _>| condition.expect("a contract's conditions are well formed");
+        verifier::Options {
+            block_dim: fixed_shape(&self.block),
+            grid_dim: fixed_shape(&self.grid),
+            params: self.settings().iter().map(|setting| valid(Condition::parse_setting(setting))).collect(),
+            assumptions: self.assumptions().iter().map(|assumption| valid(Condition::parse(assumption))).collect(),
+            level: self.level,
+            warp_sync: self.warp_sync,
+            checks: vec![Check::Race, Check::Divergence],
+            jobs: 1,
+            timeout: TIMEOUT,
+            ..verifier::Options::default()
+        }
+    }
+}
+
+/// As options of `faial-rs check`.
+impl fmt::Display for Contract {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "--level {}", self.level)?;
+        for (option, shape) in [("block-dim", &self.block), ("grid-dim", &self.grid)] {
+            fixed_shape(shape).map_or(Ok(()), |[x, y, _]| write!(f, " --{option} {x},{y}"))?;
+        }
+        self.settings().iter().try_for_each(|setting| write!(f, " -p {setting}"))?;
+        self.assumptions().iter().try_for_each(|assumption| write!(f, " --assume '{assumption}'"))?;
+        self.warp_sync.map_or(Ok(()), |size| write!(f, " --warp-sync {size}"))
+    }
+}

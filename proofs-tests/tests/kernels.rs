@@ -1,0 +1,32 @@
+//! The verifier, the simulator and a native compiler agree on generated kernels.
+
+use proofs_tests::kernels::{self, Case};
+use std::ops::Range;
+use verifier::{Check, Verdict};
+
+fn agree_on(seeds: Range<u64>) {
+    let count = seeds.end - seeds.start;
+    let tally = kernels::check(seeds, |disagreement| panic!("{}", disagreement.shrunk())).unwrap();
+    // Agreement means little if the kernels are all of one kind, or the verifier gives up on them.
+    assert!(tally.kernels >= count * 9 / 10, "{tally}");
+    assert!((count * 3 / 10..count * 7 / 10).contains(&tally.defective), "{tally}");
+    assert!(tally.native >= count * 3 / 10, "{tally}");
+    assert!(tally.count(Check::Race, Verdict::Proved) >= count / 4, "{tally}");
+    assert!(tally.count(Check::Race, Verdict::True) >= count / 5, "{tally}");
+}
+
+#[test]
+fn the_first_kernels_show_no_disagreement() {
+    agree_on(0..150);
+}
+
+#[test]
+fn the_next_kernels_show_no_disagreement() {
+    agree_on(150..300);
+}
+
+#[test]
+fn a_seed_decides_its_kernel() {
+    assert_eq!(Case::new(7).to_string(), Case::new(7).to_string());
+    assert_ne!(Case::new(7).to_string().replace("k7", "k8"), Case::new(8).to_string());
+}
