@@ -1,7 +1,6 @@
 //! Thread steps a second on one core, with race detection on: `cargo bench -p simulator`.
 
 use simulator::{Fill, Input, Options, Simulator};
-use std::time::Instant;
 
 const KERNELS: &str = "
 __global__ void matmul(const float *a, const float *b, float *c, int n) {
@@ -30,6 +29,14 @@ __global__ void warp_sums(const int *in, int *total, int n) {
   }
 }";
 
+/// The time for which this thread has had a core, so that other programs do not count against it.
+fn core_seconds() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+}
+
 fn main() {
     let program = frontend::parse_source("bench.cu", KERNELS, &Default::default()).expect("libclang is installed");
     let inputs = [
@@ -39,9 +46,9 @@ fn main() {
     ];
     for (kernel, input) in program.kernels.iter().zip(inputs) {
         let simulator = Simulator::new(&program, kernel).expect("the kernel compiles");
-        let start = Instant::now();
+        let start = core_seconds();
         let run = simulator.run(&input.filled(Fill::Iota), &Options::default());
-        let seconds = start.elapsed().as_secs_f64();
+        let seconds = core_seconds() - start;
         assert!(run.is_clean(), "{:?}", run.ending);
         let [steps, accesses] =
             [run.statistics.instructions, run.statistics.accesses].map(|count| count as f64 / 1e6 / seconds);
