@@ -11,7 +11,7 @@ mod terminal;
 mod text;
 
 use clap::{Parser, Subcommand};
-use commands::{check, doctor, show};
+use commands::{check, doctor, show, simulate};
 use status::Status;
 use std::process::ExitCode;
 
@@ -29,6 +29,8 @@ enum Command {
     Check(check::Args),
     /// Print one stage of the analysis
     Show(show::Args),
+    /// Run kernels on the CPU, and search for inputs that fail
+    Simulate(simulate::Args),
     /// Say which libclang and Z3 are in use, and how to get what is missing
     Doctor,
 }
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Ok(Cli { command }) => match command {
             Command::Check(args) => check::run(args),
             Command::Show(args) => show::run(args),
+            Command::Simulate(args) => simulate::run(args),
             Command::Doctor => doctor::run(),
         },
         Err(wrong_call) if wrong_call.use_stderr() => {

@@ -20,6 +20,7 @@ mod replay;
 mod report;
 mod run;
 mod show;
+mod simulate;
 mod unit;
 mod workers;
 
@@ -31,5 +32,7 @@ pub use replay::NOT_REPRODUCED;
 pub use report::*;
 pub use run::{check_files, check_source};
 pub use show::{Stage, show};
+pub use simulate::{Launch, Simulation, simulate_file};
+pub use simulator::{Fill, ThreadId};
 pub use solver::z3_version;
 pub use workers::Isolation;

@@ -72,6 +72,9 @@ impl Case {
         if is_wrong || (strict && !self.right_verdicts().contains(&verdict)) {
             return Err(format!("the truth is `{}`, but the verdict is `{verdict}`", self.truth));
         }
+        if alarms.iter().flat_map(|alarm| &alarm.hangs_on).any(|doubt| doubt.cause == verifier::NOT_REPRODUCED) {
+            return Err("the simulator refuted a true alarm".into());
+        }
         if alarms.iter().any(|alarm| alarm.certainty <= Verdict::Confirmed && !alarm.replayed) {
             return Err("a certain alarm was not replayed".into());
         }

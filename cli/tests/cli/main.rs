@@ -6,4 +6,5 @@ mod isolation;
 mod options;
 mod output;
 mod sandbox;
+mod simulate;
 mod traps;

@@ -21,6 +21,8 @@ pub(crate) enum ContractError {
     Assumption(#[from] protocol::BadAssumption),
     #[error("the assumptions about `{kernel}` contradict each other: {}", assumptions.join("; "))]
     Contradiction { kernel: String, assumptions: Vec<String> },
+    #[error("{0}")]
+    Simulation(String),
 }
 
 /// A protocol, with all that the passes found.

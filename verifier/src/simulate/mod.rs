@@ -45,7 +45,9 @@ pub fn simulate_file(
 ) -> Result<Report, Error> {
     let analysis = Analysis {
         of_kernel: &|program, kernel, options| simulate_kernel(program, kernel, options, simulation),
-        of_protocol: |_, _| Err(ContractError("a protocol cannot be simulated; give its CUDA source".into())),
+        of_protocol: |_, _| {
+            Err(ContractError::Simulation("a protocol cannot be simulated; give its CUDA source".into()))
+        },
     };
     analysis.run_on_files(&[path.into()], options, isolation)
 }
@@ -64,7 +66,7 @@ fn simulate_kernel(
         match Rig::new(program, kernel, &protocol, options) {
             Ok(rig) => {
                 let found = match &simulation.launch {
-                    Some(launch) => launch.run(&rig, simulation.max_steps).map_err(ContractError)?,
+                    Some(launch) => launch.run(&rig, simulation.max_steps).map_err(ContractError::Simulation)?,
                     None => search(&rig, simulation),
                 };
                 describe(&rig, &found, &mut report);
