@@ -44,6 +44,8 @@ pub struct Exclusion {
     pub passed: u64,
     /// The operands of the last comparisons, newest first: a hint at what would have passed.
     pub comparisons: Vec<(u64, u64)>,
+    /// The cell of the input that was read last, another such hint.
+    pub cell: Option<(Array, Cell)>,
 }
 
 /// Why a finding is not certain.

@@ -266,7 +266,8 @@ impl Executor<'_, '_> {
             let (data, taints) = (&mut data[done..], &mut taints[done..]);
             let before = if writes { object.write(piece, data, taints) } else { object.read(piece, data, taints) };
             if !writes && before.fresh_input() {
-                object.note_input(piece);
+                world.inputs_read += 1;
+                object.note_input(piece, world.inputs_read);
             }
             if object.watched {
                 world.statistics.accesses += 1;

@@ -164,7 +164,12 @@ impl<'p> Executor<'_, 'p> {
         } else if condition.bits == 0 {
             let (span, passed) = (self.world.span(self.place()), self.world.assumptions_passed);
             let comparisons = self.world.comparisons.newest_first();
-            self.world.exclusion.get_or_insert(Exclusion { span, passed, comparisons });
+            self.world.exclusion.get_or_insert(Exclusion {
+                span,
+                passed,
+                comparisons,
+                cell: self.world.device.last_cell_read(),
+            });
             self.thread.state = State::Stuck;
         } else {
             self.world.assumptions_passed += 1;

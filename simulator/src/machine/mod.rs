@@ -59,6 +59,7 @@ struct World<'p> {
     assumptions_passed: u64,
     comparisons: compute::Comparisons,
     inventions: u64,
+    inputs_read: u64,
 
     /// Answers about the code, kept once asked for.
     regions: FxHashMap<Pc, Rc<Region>>,
@@ -140,6 +141,7 @@ impl<'p> World<'p> {
             assumptions_passed: 0,
             comparisons: Default::default(),
             inventions: 0,
+            inputs_read: 0,
             regions: FxHashMap::default(),
             reachable: FxHashMap::default(),
             may_assume: FxHashMap::default(),

@@ -11,6 +11,7 @@ use crate::memory::Object;
 /// Instructions that a thread, and a block, may run before others get a turn.
 const THREAD_QUANTUM: u64 = 1 << 10;
 const BLOCK_QUANTUM: u64 = 1 << 18;
+const PRECONDITION_QUANTUM: u64 = 8;
 const MAX_BLOCK_THREADS: u64 = 1 << 14;
 /// Blocks that overlap, unless a grid barrier needs more.
 const MAX_RESIDENT_BLOCKS: usize = 64;
@@ -41,7 +42,13 @@ pub(super) fn run(world: &mut World) -> Ending {
         }
         None => Box::new(input.all_blocks()),
     };
-    let mut grid = Grid { pending: pending.peekable(), resident: Vec::new(), cooperative, next_audit: 0 };
+    let mut grid = Grid {
+        pending: pending.peekable(),
+        resident: Vec::new(),
+        cooperative,
+        preconditions_checked: false,
+        next_audit: 0,
+    };
     let ending = grid.run(world);
     world.unchecked_assumption |= grid.assumption_ahead(world);
     grid.resident.iter_mut().for_each(|(block, _)| block.retire(world));
@@ -52,6 +59,7 @@ struct Grid<'p> {
     pending: std::iter::Peekable<Box<dyn Iterator<Item = [u32; 3]> + 'p>>,
     resident: Vec<(Block<'p>, Turn)>,
     cooperative: bool,
+    preconditions_checked: bool,
     /// The step at which memory is next added up.
     next_audit: u64,
 }
@@ -113,7 +121,10 @@ impl<'p> Grid<'p> {
         all_there
     }
 
-    fn reason_to_stop(&mut self, world: &mut World) -> Option<Ending> {
+    fn reason_to_stop(&mut self, world: &mut World<'p>) -> Option<Ending> {
+        if world.goals_met() || world.statistics.steps >= world.options.max_steps {
+            self.check_preconditions(world);
+        }
         if let Some(exclusion) = &world.exclusion {
             return Some(Ending::Excluded(exclusion.clone()));
         }
@@ -137,19 +148,43 @@ impl<'p> Grid<'p> {
 
     /// Whether a thread that has not finished might yet fail an assumption.
     fn assumption_ahead(&mut self, world: &mut World) -> bool {
-        let code = world.code;
-        let threads = self.resident.iter().flat_map(|(block, _)| &block.threads);
-        let mut places = threads.filter(|thread| thread.state != State::Exited).flat_map(|thread| {
-            let frames = thread.callers.iter().chain([&thread.frame]).skip(1);
-            frames.map(|frame| frame.return_to).chain([thread.pc])
-        });
-        code.effects.has(Effects::ASSUME)
-            && (self.pending.peek().is_some()
-                || places.any(|pc| *world.may_assume.entry(pc).or_insert_with(|| code.may_assume_from(pc))))
+        let mut threads = self.resident.iter().flat_map(|(block, _)| &block.threads);
+        world.code.effects.has(Effects::ASSUME)
+            && (self.pending.peek().is_some() || threads.any(|thread| world.may_assume(thread)))
+    }
+
+    /// Before a run is cut short, takes each thread past its last assumption if that is near, as preconditions are.
+    fn check_preconditions(&mut self, world: &mut World<'p>) {
+        // Lanes in lock step must not overtake each other.
+        if std::mem::replace(&mut self.preconditions_checked, true)
+            || world.time.lock_step.is_some()
+            || !self.assumption_ahead(world)
+        {
+            return;
+        }
+        while self.resident.len() < MAX_RESIDENT_BLOCKS && world.options.blocks.is_some() && self.admit(world) {}
+        for (block, _) in &mut self.resident {
+            for thread in &mut block.threads {
+                let end = world.statistics.steps + THREAD_QUANTUM;
+                while thread.state == State::Ready && world.may_assume(thread) && world.statistics.steps < end {
+                    Executor { world, block: &mut block.state, thread, spinning: false }.run(PRECONDITION_QUANTUM);
+                }
+                if world.exclusion.is_some() || world.may_assume(thread) {
+                    return;
+                }
+            }
+        }
     }
 }
 
 impl World<'_> {
+    fn may_assume(&mut self, thread: &Thread) -> bool {
+        let frames = thread.callers.iter().chain([&thread.frame]).skip(1);
+        let mut places = frames.map(|frame| frame.return_to).chain([thread.pc]);
+        thread.state != State::Exited
+            && places.any(|pc| *self.may_assume.entry(pc).or_insert_with(|| self.code.may_assume_from(pc)))
+    }
+
     fn goals_met(&self) -> bool {
         let goals = &self.options.goals;
         !goals.is_empty() && goals.iter().all(|&goal| self.findings.shows(goal))

@@ -49,6 +49,8 @@ pub(crate) struct Object {
     last_page: (i64, u32),
     records: Vec<Record>,
     cells_read: Vec<Cell>,
+    /// The run's count of reads from the input, as of the last of them.
+    last_read: u64,
     /// The lowest offset touched, and the one after the highest.
     pub extent: (i64, i64),
 }
@@ -79,6 +81,7 @@ impl Object {
             last_page: (i64::MAX, 0),
             records: Vec::new(),
             cells_read: Vec::new(),
+            last_read: 0,
             extent: (i64::MAX, i64::MIN),
         }
     }
@@ -160,7 +163,8 @@ impl Object {
 
     /// Notes the scalars of the input that a read has just seen for the first time.
     #[cold]
-    pub fn note_input(&mut self, piece: Piece) {
+    pub fn note_input(&mut self, piece: Piece, count: u64) {
+        self.last_read = count;
         let data = &self.pages[piece.page].data;
         let cells = &mut self.cells_read;
         contents::each_scalar(&self.shape, piece.offset..piece.offset + piece.length as i64, &mut |offset, shape| {
@@ -306,6 +310,12 @@ impl Device {
         };
         let value = self.objects.get_mut(index)?.peek(start + offset, ty);
         Some((value.bits, doubt_of(value.taint | self.taint)))
+    }
+
+    pub fn last_cell_read(&self) -> Option<(Array, Cell)> {
+        let object =
+            self.objects.iter().filter(|object| !object.cells_read.is_empty()).max_by_key(|object| object.last_read)?;
+        Some((object.array.clone(), *object.cells_read.last()?))
     }
 
     pub fn cells_read(&self) -> BTreeMap<Array, Vec<Cell>> {

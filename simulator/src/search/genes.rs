@@ -2,7 +2,7 @@
 
 use super::Contract;
 use crate::value::pointer;
-use crate::{Array, Cell, Fill, Input, Simulator};
+use crate::{Array, Cell, Exclusion, Fill, Input, Simulator};
 use jaminan::{Leaf, Shape, Type};
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
@@ -194,7 +194,7 @@ impl<'a> Breeder<'a> {
     }
 
     /// Changes one gene. Where a gene's value was one side of a recent comparison, it moves to the other side.
-    pub fn repair(&mut self, input: &Input, comparisons: &[(u64, u64)]) -> Input {
+    pub fn repair(&mut self, input: &Input, Exclusion { comparisons, cell, .. }: &Exclusion) -> Input {
         let mut repaired = input.clone();
         let recent = &comparisons[..comparisons.len().min(1 << self.random.random_range(0..5))];
         let sides = || recent.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
@@ -203,6 +203,12 @@ impl<'a> Breeder<'a> {
         {
             let unset = self.pointers.iter().filter(|leaf| !input.scalars.contains_key(&leaf.path));
             repaired.scalars.extend(unset.choose(&mut self.random).map(|leaf| (leaf.path.clone(), function)));
+            return repaired;
+        }
+        if let Some((array, cell)) = cell.as_ref().filter(|_| self.random.random_ratio(3, 4))
+            && let Some((_, wanted)) = sides().find(|side| side.0 == cell.value)
+        {
+            self.repair_array(array, Cell { value: cell.ty.wrap(wanted), ..*cell }, &mut repaired);
             return repaired;
         }
         let matches = self.genes.iter().flat_map(|&gene| {
@@ -218,6 +224,21 @@ impl<'a> Breeder<'a> {
             None => self.change_anything(&mut repaired),
         }
         repaired
+    }
+
+    /// An assumption about one cell usually holds for its neighbours too, in the other threads.
+    fn repair_array(&mut self, array: &Array, wanted: Cell, input: &mut Input) {
+        let number = wanted.ty.real(wanted.value) as i64;
+        let is_position = wanted.offset / wanted.ty.bytes() as i64 == number;
+        let fill = match self.random.random_range(0..6) {
+            0..3 if is_position => Fill::Iota,
+            0 | 3 => Fill::Constant(number),
+            1 | 4 => Fill::Random { seed: 0, low: 0, high: number.saturating_sub(1) },
+            2 => Fill::Constant(number.saturating_add(1)),
+            _ => return input.cells.entry(array.clone()).or_default().push(wanted),
+        };
+        input.cells.remove(array);
+        input.fills.insert(array.clone(), fill);
     }
 
     fn change_anything(&mut self, input: &mut Input) {

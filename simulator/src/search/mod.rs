@@ -257,7 +257,7 @@ impl Evolution<'_> {
                 Some(closest) if closest.1.passed > exclusion.passed => closest,
                 _ => (input, exclusion),
             };
-            input = self.breeder.repair(&nearly, &why.comparisons);
+            input = self.breeder.repair(&nearly, &why);
             closest = Some((nearly, why));
         }
         None

@@ -62,3 +62,13 @@ fn memory_is_capped() {
     let run = run_with(&kernel("for (long i = 0;; i += 999) a[i] = 1;"), &Input::linear(1, 1), &options);
     assert_eq!(run.ending, Ending::OutOfMemory);
 }
+
+#[test]
+fn preconditions_are_checked_in_every_thread_before_a_run_is_cut_short() {
+    let cut_short = |precondition| {
+        let source = kernel(&format!("__requires({precondition}); a[0] = t; while (n < 1) b[t]++;"));
+        let options = Options { max_steps: 5000, blocks: Some(vec![[0, 0, 0], [1, 0, 0]]), ..Options::default() };
+        best(run_with(&source, &Input::linear(2, 256), &options).races.iter().map(|race| race.doubt))
+    };
+    assert_eq!([cut_short("blockIdx.x + t < 257"), cut_short("blockIdx.x + t < 256")], [Certain, Nothing]);
+}

@@ -54,3 +54,9 @@ fn shrinking_keeps_only_the_cells_that_matter() {
     assert_eq!(names, [wanted[0], wanted[1], 200].map(|index| format!("b[{index}]")));
     assert!(simulator.run(&shrunk.example.input, &shrunk.example.options).shows(shrunk.example.defect.goal()));
 }
+
+#[test]
+fn an_array_is_repaired_to_meet_a_precondition() {
+    let found = search("__requires(b[t] == 12345 * 3); if (a[t] == a[t + 1]) s[0] = t;");
+    assert!(found.examples[0].defect.doubt().is_none());
+}
