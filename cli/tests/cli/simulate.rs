@@ -1,6 +1,7 @@
 //! `simulate`, and replay in `check`.
 
 use crate::sandbox::{RACY, SAFE, Sandbox, verdicts};
+use std::collections::BTreeSet;
 use verifier::{Alarm, Check, Code, Report, Verdict};
 
 const SCATTER: &str = "__global__ void scatter(const int *idx, int *out, int n) {
@@ -18,7 +19,8 @@ fn simulate(sandbox: &Sandbox, arguments: &str) -> Report {
 #[track_caller]
 fn assert_repeats(sandbox: &Sandbox, found: &Alarm) {
     let again = simulate(sandbox, found.repeat.as_ref().unwrap().strip_prefix("faial-rs simulate").unwrap());
-    let same = |alarm: &Alarm| alarm.certainty == Verdict::Confirmed && alarm.locations == found.locations;
+    let places = |alarm: &Alarm| BTreeSet::from_iter(alarm.locations.clone());
+    let same = |alarm: &Alarm| alarm.certainty == Verdict::Confirmed && places(alarm) == places(found);
     assert!(again.files[0].kernels[0].alarms.iter().any(same), "{:?}", found.repeat);
 }
 
@@ -119,4 +121,12 @@ fn a_launch_that_makes_no_sense_is_refused() {
         let run = sandbox.run(&format!("simulate k.cu {arguments}"));
         assert!(run.status == 2 && run.stderr.contains(cause), "{arguments}: {run:?}");
     }
+}
+
+#[test]
+fn a_repeat_keeps_the_aliases_of_a_launch_site() {
+    let source = "__global__ void k(int *a, int *b) { a[threadIdx.x] = b[threadIdx.x]; }
+      void host(int *p) { k<<<1, 4>>>(p, p + 1); }";
+    let sandbox = Sandbox::with(&[("k.cu", source)]);
+    assert_repeats(&sandbox, alarm(&sandbox.check("k.cu")));
 }

@@ -23,7 +23,7 @@ pub(crate) fn protocols(program: &Program, kernel: &Kernel, options: &Options) -
 }
 
 /// For any launch that the options allow.
-pub(super) fn without_site(
+pub(crate) fn without_site(
     program: &Program,
     kernel: &Kernel,
     options: &Options,

@@ -4,7 +4,7 @@ mod alarm;
 mod launches;
 mod split;
 
-pub(crate) use launches::protocols;
+pub(crate) use launches::{protocols, without_site};
 
 use crate::replay::{self, Suspect};
 use crate::{Access, Approximation, Check, Gap, KernelReport, Level, Location, Options};

@@ -86,7 +86,7 @@ impl Rig<'_> {
     }
 
     fn exclusion(&self, passed: usize, comparisons: Vec<(u64, u64)>) -> Exclusion {
-        Exclusion { span: self.protocol.span, passed: passed as u64, comparisons }
+        Exclusion { span: self.protocol.span, passed: passed as u64, comparisons, cell: None }
     }
 
     fn comparisons(&self, condition: Term, evaluator: &mut Evaluator) -> Vec<(u64, u64)> {

@@ -60,6 +60,9 @@ fn launch(rig: &Rig, example: &Example, words: &mut Words) {
             words.option("--set", format!("{}={}", leaf.path, leaf.ty.show(value)));
         }
     }
+    for (pointer, (start, bytes)) in &example.input.aliases {
+        words.option("--set", format!("{pointer}={start}{bytes:+}"));
+    }
     if rig.options.level != Level::All {
         words.option("--level", rig.options.level);
     }

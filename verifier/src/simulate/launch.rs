@@ -45,7 +45,8 @@ impl Launch {
         let shapes = self.load_arrays(rig, &mut input)?;
         self.apply_settings(rig, &mut input)?;
         self.outputs.iter().try_for_each(|(name, _)| uniform_array(rig, name).map(drop))?;
-        let input = rig.admit(&input)
+        let input = rig
+            .admit(&input)
             .map_err(|_| format!("this launch breaks an assumption ({})", rig.protocol.assumptions.join("; ")))?;
         let options = simulator::Options {
             blocks: (!self.blocks.is_empty()).then(|| self.blocks.clone()),
@@ -110,7 +111,14 @@ impl Launch {
             let value = |ty: Type| {
                 parse_value(ty, text).ok_or_else(|| format!("`{name}` has type {ty}, which cannot hold `{text}`"))
             };
-            if let Some(leaf) = rig.simulator.leaves().find(|leaf| leaf.path == *name) {
+            let is_pointer = |path: &str| rig.simulator.leaves().any(|leaf| leaf.path == path && leaf.ty == Type::Ptr);
+            let (start, bytes) = text.split_at(text.find(['+', '-']).unwrap_or(text.len()));
+            if is_pointer(name) && is_pointer(start) && start != name {
+                let bytes = if bytes.is_empty() { Ok(0) } else { bytes.parse() };
+                let bytes =
+                    bytes.map_err(|_| format!("expected a pointer and a number of bytes, such as `{start}+4`"))?;
+                input.aliases.insert(name.clone(), (start.into(), bytes));
+            } else if let Some(leaf) = rig.simulator.leaves().find(|leaf| leaf.path == *name) {
                 let value = value(leaf.ty)?;
                 if input.scalars.insert(name.clone(), value).is_some_and(|earlier| earlier != value) {
                     return Err(format!("`{name}` already has another value than {text}"));

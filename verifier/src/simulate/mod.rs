@@ -60,7 +60,12 @@ fn simulate_kernel(
 ) -> Result<Vec<KernelReport>, ContractError> {
     let mut reports = Vec::new();
     let options = &simulation.launch.as_ref().map_or(options.clone(), |_| Launch::pin_shape(options));
-    for protocol in kernel::protocols(program, kernel, options)? {
+    let protocols = match simulation.launch {
+        // The user's launch stands in for those in the source.
+        Some(_) => vec![kernel::without_site(program, kernel, options, &[])?],
+        None => kernel::protocols(program, kernel, options)?,
+    };
+    for protocol in protocols {
         let mut report =
             KernelReport { assumptions: protocol.assumptions.clone(), ..KernelReport::of_kernel(program, kernel) };
         match Rig::new(program, kernel, &protocol, options) {
