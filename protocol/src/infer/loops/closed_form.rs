@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 const MAX_PERIOD: usize = 8;
+const WIDE_TYPES: [Type; 4] = [Type::I32, Type::U32, Type::I64, Type::U64];
 
 pub(super) struct Solution {
     /// From each placeholder to its value in the iteration `k`.
@@ -39,7 +40,13 @@ impl Run<'_> {
             }
             has_irregular_control |= found.iter().any(|(_, form)| form.is_geometric);
             open.retain(|recurrence| found.iter().all(|&(current, _)| current != recurrence.current));
-            solved.extend(found.into_iter().map(|(current, form)| (current, form.value)));
+            for (current, form) in found {
+                solved.push((current, form.value));
+                // C computes with a narrow integer only after widening it.
+                for (wide, ty) in form.wide.into_iter().flat_map(|wide| WIDE_TYPES.map(|ty| (wide, ty))) {
+                    solved.push((terms.convert(ty, current), terms.convert(ty, wide)));
+                }
+            }
         };
         for recurrence in &open {
             let needed: BTreeSet<Term> = Dfs::new(&dependences, recurrence.current).iter(&dependences).collect();
@@ -148,6 +155,8 @@ fn dependences(terms: &Terms, counter: Term, open: &[Recurrence]) -> DiGraphMap<
 
 struct Form {
     value: Term,
+    /// The value as an `i32`, for a narrow integer that never wraps.
+    wide: Option<Term>,
     is_geometric: bool,
 }
 
@@ -164,20 +173,21 @@ impl Solver<'_> {
     }
 
     fn form(&self, terms: &mut Terms, recurrence: &Recurrence) -> Option<Form> {
-        let plain = |value| Form { value, is_geometric: false };
+        let plain = |value| Form { value, wide: None, is_geometric: false };
         if recurrence.next == recurrence.current {
             return Some(plain(recurrence.first));
         }
         if terms.ty(recurrence.current).is_float() {
             return None;
         }
-        (self.linear(terms, recurrence).or_else(|| self.delayed(terms, recurrence)).map(plain))
-            .or_else(|| self.geometric(terms, recurrence).map(|value| Form { value, is_geometric: true }))
+        self.linear(terms, recurrence)
+            .or_else(|| self.delayed(terms, recurrence).map(plain))
+            .or_else(|| self.geometric(terms, recurrence).map(|value| Form { is_geometric: true, ..plain(value) }))
             .or_else(|| self.periodic(terms, recurrence).map(plain))
     }
 
     /// `x += step`.
-    fn linear(&self, terms: &mut Terms, &Recurrence { current, first, next }: &Recurrence) -> Option<Term> {
+    fn linear(&self, terms: &mut Terms, &Recurrence { current, first, next }: &Recurrence) -> Option<Form> {
         let ty = Some(terms.ty(current)).filter(|ty| ty.is_integer())?;
         let step = difference(terms, next, current, ty).filter(|&step| !self.changing().is_in(terms, step))?;
         // C computes narrow integers as `int`.
@@ -185,7 +195,20 @@ impl Solver<'_> {
         let [first, count, step] = [first, self.counter, step].map(|term| terms.convert(wide, term));
         let distance = terms.mul(count, step);
         let value = terms.add(first, distance);
-        Some(terms.convert(ty, value))
+        let (lowest, steps) = (terms.range(first).low, terms.range(step));
+        let has_room = |most: i128| lowest >= 0 && steps.low >= 0 && ty.holds(most + steps.high);
+        let never_wraps = wide != ty && self.greatest_to_go_on(terms, current).is_some_and(has_room);
+        Some(Form { value: terms.convert(ty, value), wide: never_wraps.then_some(value), is_geometric: false })
+    }
+
+    /// A bound on a variable that is not negative, in each iteration that another follows.
+    fn greatest_to_go_on(&self, terms: &Terms, variable: Term) -> Option<i128> {
+        let bounds = terms.conjuncts(self.again).into_iter().filter_map(|condition| {
+            let [value, bound] = terms.as_op(condition, Op::Lt).or(terms.as_op(condition, Op::Le))?;
+            let is_widened = terms.ty(value).bits() >= 32 && terms.as_op(value, Op::Convert) == Some([variable]);
+            is_widened.then(|| terms.range(bound).high)
+        });
+        bounds.min()
     }
 
     /// A value that each iteration computes afresh, for the next.

@@ -1,0 +1,74 @@
+use crate::{assert_twins, check, source};
+use verifier::{Options, Verdict};
+
+const ROWS: &str = "out[blockIdx.x * n + t]++;";
+
+#[track_caller]
+fn twins(body: &str, host: &str, safe: &str, faulty: &str, expected: Verdict) {
+    assert_twins(&source(body, host), &Options::default(), safe, faulty, expected);
+}
+
+#[test]
+fn callers_pass_their_values_down() {
+    let host = "static void go(int *p, int w) { k<<<4, 64>>>(p, 0, w, 0); } int main() { int *p; cudaMalloc(&p, 4096); go(p, @); }";
+    twins(ROWS, host, "64", "63", Verdict::True);
+    let report = check(&source(ROWS, &host.replace('@', "768")), &Options::default());
+    assert!(report.assumptions.iter().any(|line| line.contains("only for the constants") && line.contains("n = 768")));
+}
+
+#[test]
+fn a_guard_on_the_way_holds_at_the_launch() {
+    twins(ROWS, "void run(int *p, int w) { if (w < @) return; k<<<4, 64>>>(p, 0, w, 0); }", "64", "63", Verdict::True);
+}
+
+#[test]
+fn each_iteration_of_a_host_loop_is_a_launch() {
+    let host = "void run(int *p, int m) { for (int w = @; w < m; w += 7) k<<<4, 64>>>(p, 0, w, 0); }";
+    twins(ROWS, host, "64", "63", Verdict::True);
+}
+
+#[test]
+fn a_value_that_is_not_modelled_keeps_its_relations_and_is_inexact() {
+    twins(
+        ROWS,
+        "int width(); void run(int *p) { int w = width(); k<<<4, w>>>(p, 0, @, 0); }",
+        "w",
+        "width()",
+        Verdict::Potential,
+    );
+}
+
+#[test]
+fn a_call_that_is_not_followed_may_change_what_it_is_handed() {
+    let host = "void read(int *); void run(int *p) { int w = 64, other; read(&@); k<<<4, 64>>>(p, 0, w, 0); }";
+    twins(ROWS, host, "other", "w", Verdict::Potential);
+}
+
+#[test]
+fn pointers_into_one_buffer_keep_their_distance() {
+    twins("out[t] = in[t];", "void run(int *p) { k<<<1, 64>>>(p, p + @, 0, 0); }", "64", "63", Verdict::True);
+}
+
+#[test]
+fn swapped_buffers_stay_apart() {
+    let host = "void run(int *a, int *b, int m) { for (int i = 0; i < m; i++) { k<<<1, 64>>>(a, b, 0, 0); int *c = a; a = b; b = @; } }";
+    twins("out[t] = in[t + 1];", host, "c", "a", Verdict::True);
+}
+
+#[test]
+fn a_shape_that_is_only_handed_on_leaves_unmentioned_axes_at_one() {
+    twins(
+        "out[t]++;",
+        "void run(int *p, dim3 block, int h) { k<<<1, @>>>(p, 0, 0, 0); }",
+        "block",
+        "dim3(32, h)",
+        Verdict::True,
+    );
+}
+
+#[test]
+fn a_setting_overrides_the_site() {
+    let source = source(ROWS, "void run(int *p) { k<<<4, 64>>>(p, 0, 64, 0); }");
+    let options = Options { params: vec![verifier::Condition::parse_setting("n=8").unwrap()], ..Options::default() };
+    assert_eq!(check(&source, &options).verdict(), Verdict::True);
+}

@@ -1,0 +1,38 @@
+use crate::{assert_twins, check, options, source};
+use verifier::{Level, Options, Verdict};
+
+crate::twins! {
+    a_shared_offset_is_one_value_in_its_epoch:
+        "if (!t) s[0] = in[0]; sync; out[s[0] + t] = 1; out[s[0] + @ + t] = 2;", "64", "63" => Confirmed,
+    a_local_array_is_followed:
+        "int at[3]; for (int i = 0; i < 3; i++) at[i] = @ * t + i; for (int i = 0; i < 3; i++) out[at[i]]++;", "3", "2" => True,
+    a_local_table_is_indexed_by_a_parameter: "int step[2] = {1, @}; out[t * step[u % 2]]++;", "2", "0" => True,
+    a_constant_table_is_looked_up: "static const int step[2] = {1, @}; out[t * step[u % 2]]++;", "2", "0" => True,
+    a_pointer_is_chosen_from_a_local_array: "int *to[2] = {out, s}; to[t % 2][t / @]++;", "2", "4" => True,
+    a_pointer_survives_an_integer: "*(int *)((unsigned long)out + 4 * (t / @)) += 1;", "1", "2" => True,
+    a_pointer_parameter_may_be_null: "out[in ? t : @]++;", "t", "0" => True,
+    equal_sums_are_benign: "int sum = 0; for (int i = @; i < n; i++) sum += in[i]; out[0] = sum;", "0", "t" => Confirmed,
+    a_fill_and_a_store_of_zero_agree: "memset(out, 0, 16); out[1] = @;", "0", "1" => Confirmed,
+    floats_that_differ_are_certain: "*(float *)out = @ * 0.5f;", "n", "t" => True,
+    an_assertion_guards_later_accesses: "assert(@); out[t / n]++;", "n == 1", "n > 0" => True,
+    an_unreachable_gap_costs_nothing: "if (t + n > n + @) asm volatile(\"unheard.of;\");", "64", "62" => Unknown,
+}
+
+#[test]
+fn a_read_that_races_between_blocks_is_not_trusted_inside_one() {
+    let options = Options { level: Level::Block, ..options(64, 2) };
+    let body = "if (blockIdx.x == @) { if (!t) out[0] = 1; return; } s[t] = t; if (out[0]) sync; out[1 + t] = s[t];";
+    assert_eq!(check(&source(&body.replace('@', "2"), ""), &options).verdict(), Verdict::Proved);
+    assert!(check(&source(&body.replace('@', "1"), ""), &options).verdict() <= Verdict::Potential);
+}
+
+#[test]
+fn a_grid_is_covered_by_a_symbolic_stride() {
+    let body = "for (size_t i = blockIdx.x * blockDim.x + t; i < u; i += @) out[i]++;";
+    assert_twins(&source(body, ""), &Options::default(), "blockDim.x * gridDim.x", "gridDim.x", Verdict::True);
+}
+
+#[test]
+fn only_the_copied_axes_that_matter_are_open() {
+    assert_twins(&source("uint3 at = threadIdx; out[at.@]++;", ""), &Options::default(), "x", "y", Verdict::True);
+}

@@ -1,0 +1,34 @@
+use crate::{check, options, source};
+use verifier::{Code, Options, Verdict};
+
+crate::twins! {
+    a_vote_is_uniform_in_its_warp: "out[t / @] = __ballot_sync(~0u, in[t] > 0);", "32", "64" => Confirmed,
+    a_broadcast_is_uniform_in_its_warp: "out[t / 32] = __shfl_sync(~0u, in[t], @);", "3", "t % 2" => Confirmed,
+    half_a_butterfly_is_uniform_in_half_a_warp:
+        "float v = in[t]; for (int d = 8; d; d /= 2) v += __shfl_xor_sync(~0u, v, d); out[t / @] = v;", "16", "32" => Confirmed,
+    a_mask_names_only_lanes_that_come: "if (t % 32 < 16) __syncwarp(@); out[t] = 1;", "0xffff", "~0u" => True,
+}
+
+const ARMS: &str = "if (t < @) { s[t] = 1; sync; } else { s[t] = 2; sync; } out[t] = s[63 - t];";
+
+fn codes(body: &str, options: &Options) -> Vec<Code> {
+    let mut codes: Vec<Code> = check(&source(body, ""), options).alarms.iter().map(|alarm| alarm.code).collect();
+    codes.retain(|&code| code != Code::Race);
+    codes.dedup();
+    codes
+}
+
+#[test]
+fn arms_of_whole_warps_have_their_own_code() {
+    assert_eq!(codes(&ARMS.replace('@', "32"), &options(64, 1)), [Code::SplitBarrier]);
+    assert_eq!(codes(&ARMS.replace('@', "16"), &options(64, 1)), [Code::BarrierDivergence]);
+}
+
+#[test]
+fn accepted_arms_pair_by_count() {
+    let options = Options { accept_split_barriers: true, ..options(64, 1) };
+    let verdict = |body: &str| check(&source(body, ""), &options).verdict();
+    assert_eq!(verdict(&ARMS.replace('@', "32")), Verdict::Proved);
+    assert_eq!(codes(&ARMS.replace('@', "16"), &options), [Code::BarrierDivergence]);
+    assert_eq!(verdict(&ARMS.replace('@', "32").replace("s[t] = 2; sync;", "sync; s[t] = 2;")), Verdict::True);
+}
