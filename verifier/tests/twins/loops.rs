@@ -23,7 +23,7 @@ crate::twins! {
     the_last_iteration_meets_what_follows:
         "for (int i = 0; i < n; i++) { sync; s[t] = i; } @ out[t] = s[t ^ 1];", "__syncthreads();", "" => True,
     an_exit_follows_the_barrier:
-        "for (;;) { @ if (in[0] > n) break; n++; s[t] = n; } out[t] = s[t ^ 1];", "__syncthreads();", "" => Confirmed,
+        "for (;;) { @ if (in[0] > n) break; n--; s[t] = n; } out[t] = s[t ^ 1];", "__syncthreads();", "" => Confirmed,
     some_iterations_have_no_barrier:
         "for (int i = 0; i < 8; i++) { s[(t + i) % 64]++; if (i % @ == 0) sync; }", "1", "2" => True,
 }
