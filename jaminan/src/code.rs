@@ -181,6 +181,8 @@ pub enum HavocCause {
     Uninitialized,
     /// What it stands for, as a noun phrase: "a texture fetch", "the result of `clock`".
     Opaque(String),
+    /// The result of the function so named, which has no body and is taken to have no effect.
+    Undefined(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -42,6 +42,7 @@ pub struct LaunchTarget {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a statement holds it in a box")]
 pub enum HostStmt {
     /// `kernel` is any pointer to a target. The dimensions are `u32`, and `shared_bytes` is a `u64`.
     Launch { kernel: Expr, grid: [Expr; 3], block: [Expr; 3], shared_bytes: Expr, args: LaunchArgs },

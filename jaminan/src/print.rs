@@ -145,6 +145,7 @@ impl<'p> Printer<'p> {
         let (to, text) = match &statement.kind {
             Assign { to, .. } => (Some(*to), all),
             Havoc { to, cause: HavocCause::Uninitialized } => (Some(*to), "uninitialized".into()),
+            Havoc { to, cause: HavocCause::Undefined(name) } => (Some(*to), format!("undefined {name}")),
             Havoc { to, cause: HavocCause::Opaque(what) } => (Some(*to), format!("havoc {what:?}")),
             Declare(slot) => (None, format!("declare {}", self.slot(*slot))),
             Load { to, volatile, .. } => (Some(*to), format!("load{} {all}", volatility(volatile))),

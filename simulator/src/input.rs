@@ -195,6 +195,8 @@ pub struct Options {
     pub level: Level,
     /// Runs groups of this many threads in lock step.
     pub warp_sync: Option<u32>,
+    /// Whole warps that wait at different block barriers pass them together.
+    pub pair_split_barriers: bool,
     /// The blocks to run, in order; by default all. A kernel with a grid barrier runs all of them regardless.
     pub blocks: Option<Vec<[u32; 3]>>,
     /// Threads that run first, and whose accesses are never forgotten.
@@ -215,6 +217,7 @@ impl Default for Options {
         Options {
             level: Level::All,
             warp_sync: None,
+            pair_split_barriers: false,
             blocks: None,
             focus: Vec::new(),
             goals: Vec::new(),

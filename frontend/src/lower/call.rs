@@ -6,7 +6,7 @@ use super::value::evaluated;
 use super::{Lowered, fold};
 use crate::clang::{Cursor, Ty};
 use clang_sys::*;
-use jaminan::{Expr, ExprKind, Gap, GapKind, StmtKind, Type};
+use jaminan::{Expr, ExprKind, Gap, GapKind, HavocCause, StmtKind, Type};
 
 /// A call that is not a constructor's.
 pub struct Call<'u> {
@@ -202,7 +202,8 @@ impl<'u> Builder<'_, 'u> {
         Ok(Some(to))
     }
 
-    /// A function with no body that gets no pointer can only give an unknown value.
+    /// A function with no body that gets no pointer is taken to give an unknown value and no more. One that gives
+    /// nothing must be called for its effects.
     fn undefined(&mut self, call: &Call<'u>, function: Cursor<'u>, into: Option<&Place>) -> Lowered<Option<Expr>> {
         self.receiver(call, function)?;
         self.arguments(Some(function), function.ty(), &call.arguments)?;
@@ -211,21 +212,32 @@ impl<'u> Builder<'_, 'u> {
             function.ty().parameters().into_iter().chain(call.arguments.iter().map(|argument| argument.ty()));
         let failed_instance =
             function.is_invalid() || function.pattern().is_some_and(|pattern| pattern.definition().is_some());
-        if function.takes_object() || failed_instance || result.is_reference() || types.any(holds_pointer) {
+        if function.takes_object()
+            || failed_instance
+            || result.is_reference()
+            || result.is_void()
+            || types.any(holds_pointer)
+        {
             return Err(self.no_body(call.expression, function));
         }
-        self.unknown_result(call.expression, into, format!("the result of `{}`", function.name()))
+        self.unknown_result(call.expression, into, HavocCause::Undefined(function.name()))
     }
 
-    pub fn unknown_result(&mut self, call: Cursor<'u>, into: Option<&Place>, what: String) -> Lowered<Option<Expr>> {
+    pub fn unknown_result(
+        &mut self,
+        call: Cursor<'u>,
+        into: Option<&Place>,
+        cause: HavocCause,
+    ) -> Lowered<Option<Expr>> {
         let span = self.span(call);
+        let havoc = |to| StmtKind::Havoc { to, cause: cause.clone() };
         if let Some(place) = into {
             for leaf in self.unit.shape(call.ty()).leaves("", usize::MAX) {
-                let value = self.havoc(span, leaf.ty, what.clone());
+                let value = self.define(span, leaf.ty, havoc);
                 self.store(&place.displaced(leaf.offset), value);
             }
         }
-        Ok(call.ty().scalar().map(|ty| self.havoc(span, ty, what)))
+        Ok(call.ty().scalar().map(|ty| self.define(span, ty, havoc)))
     }
 
     /// Emits the call of a constructor or destructor.

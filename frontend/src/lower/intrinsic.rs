@@ -5,7 +5,7 @@ use super::call::Call;
 use super::{Lowered, fold};
 use crate::clang::Cursor;
 use clang_sys::*;
-use jaminan::{AssumeKind, AtomicOp, ExchangeKind, Expr, Gap, GapKind, MathFn, Op, Scope, StmtKind, Type};
+use jaminan::{AssumeKind, AtomicOp, ExchangeKind, Expr, Gap, GapKind, HavocCause, MathFn, Op, Scope, StmtKind, Type};
 use rustc_hash::FxHashSet;
 
 /// In the order of `enum __faial_op`.
@@ -110,10 +110,12 @@ impl<'u> Builder<'_, 'u> {
         match (name, &call.arguments[..]) {
             ("requires", &[condition]) => return self.assume(at, condition, AssumeKind::Precondition).map(|()| None),
             ("assert", &[condition]) => return self.assume(at, condition, AssumeKind::Assertion).map(|()| None),
-            ("inexpressible", []) => return self.unknown_result(at, into, "an annotation's value".into()),
+            ("inexpressible", []) => {
+                return self.unknown_result(at, into, HavocCause::Opaque("an annotation's value".into()));
+            }
             ("havoc", &[what]) => {
                 let what = self.text(what)?;
-                return self.unknown_result(at, into, what);
+                return self.unknown_result(at, into, HavocCause::Opaque(what));
             }
             ("gap", &[what]) => return Err(Gap::new(GapKind::Unsupported, span, self.text(what)?)),
             ("math", &[name, ref operands @ ..]) => {

@@ -38,7 +38,7 @@ fn only_a_variable_with_no_initialiser_is_a_havoc() {
 
 #[test]
 fn an_undefined_function_of_scalars_is_a_havoc() {
-    assert_eq!(body("__device__ int f(int);", "n = f(n);"), "n: i32 = havoc \"the result of `f`\"");
+    assert_eq!(body("__device__ int f(int);", "n = f(n);"), "n: i32 = undefined f");
 }
 
 #[test]

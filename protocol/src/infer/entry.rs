@@ -209,6 +209,10 @@ impl Run<'_> {
             }
             self.protocol.preconditions.push(part);
         }
+        self.note_assumption(sentence);
+    }
+
+    pub(super) fn note_assumption(&mut self, sentence: String) {
         if !self.protocol.assumptions.contains(&sentence) {
             self.protocol.assumptions.push(sentence);
         }

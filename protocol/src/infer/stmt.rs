@@ -149,6 +149,10 @@ impl<'a> Run<'a> {
     pub(super) fn havoc(&mut self, ty: Type, cause: &HavocCause) -> Value {
         match cause {
             HavocCause::Uninitialized => self.uninitialized(ty),
+            HavocCause::Undefined(name) => {
+                self.note_assumption(format!("`{name}`, which has no body, touches no memory and waits at no barrier"));
+                self.havoc(ty, &HavocCause::Opaque(format!("the result of `{name}`")))
+            }
             HavocCause::Opaque(cause) => {
                 let bits = self.arbitrary(bits_type(ty), cause);
                 self.value_of(ty, bits)

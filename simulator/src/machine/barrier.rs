@@ -132,8 +132,13 @@ impl<'p> Block<'p> {
         let Some(first) = self.first_waiting() else { return false };
         let (number, taint) = (self.state.number, self.state.taint);
         let waiting = world.party(number, first);
-        let beside: Vec<bool> =
-            self.threads.iter().map(|other| other.state == first.state && other.is_beside(first)).collect();
+        let is_beside = |other: &Thread| {
+            let mut warp =
+                self.threads[other.number / LANES * LANES..].iter().take_while(|_| world.options.pair_split_barriers);
+            let leader = warp.find(|mate| mate.state == first.state);
+            other.state == first.state && other.is_beside(leader.unwrap_or(first))
+        };
+        let beside: Vec<bool> = self.threads.iter().map(is_beside).collect();
         let (mut split, mut skipped) = (false, false);
         for other in self.threads.iter().filter(|other| !beside[other.number]) {
             if other.state != State::Exited {

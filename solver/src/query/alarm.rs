@@ -69,7 +69,9 @@ impl Prover<'_> {
             query.demands.iter().filter(|(demand, _)| !evaluator.holds(*demand)).map(|(_, doubt)| doubt.clone()),
         );
         if let Some((differ, causes)) = &query.values_differ {
-            let real = Model { values: model.values.clone(), ..Model::default() };
+            // With other doubts, the solver's choice of floats may be what makes the two collide.
+            let chosen = if doubts.is_empty() { Default::default() } else { model.chosen.clone() };
+            let real = Model { values: model.values.clone(), chosen };
             doubts
                 .extend(causes.iter().filter(|_| !Evaluator::new(&self.protocol.terms, &real).holds(*differ)).cloned());
         }

@@ -5,6 +5,7 @@ mod launches;
 mod split;
 
 pub(crate) use launches::{protocols, without_site};
+pub(crate) use split::PAIRED;
 
 use crate::replay::{self, Suspect};
 use crate::{Access, Approximation, Check, Gap, KernelReport, Level, Location, Options};

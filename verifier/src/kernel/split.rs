@@ -7,6 +7,9 @@ use protocol::phases::pair_barriers;
 use solver::{Defect, Questions};
 use std::time::Instant;
 
+/// The assumption of a protocol whose barriers were paired.
+pub(crate) const PAIRED: &str = "barriers that whole warps reach in different arms pair by count";
+
 impl Checked {
     pub(super) fn with_split_barriers(
         deadline: Option<Instant>,
@@ -31,10 +34,7 @@ impl Checked {
             return Ok(checked);
         }
         if options.accept_split_barriers {
-            paired
-                .protocol
-                .assumptions
-                .push("barriers that whole warps reach in different arms pair by count".to_owned());
+            paired.protocol.assumptions.push(PAIRED.to_owned());
             return Ok(paired);
         }
         checked.split = places;

@@ -36,7 +36,8 @@ impl<'a> Rig<'a> {
             Level::Grid => simulator::Level::Grid,
             Level::All => simulator::Level::All,
         };
-        simulator::Options { level, warp_sync: self.options.warp_sync, ..Default::default() }
+        let pair_split_barriers = self.protocol.assumptions.iter().any(|sentence| sentence == crate::kernel::PAIRED);
+        simulator::Options { level, warp_sync: self.options.warp_sync, pair_split_barriers, ..Default::default() }
     }
 
     /// The axes that the contract fixes.
