@@ -24,6 +24,7 @@ impl Process {
             -1 => Err(io::Error::last_os_error()),
             0 => {
                 drop(socket);
+                keep_freed_memory();
                 let served = super::catch_panic(|| detach(parent).map(|()| serve(&childs_socket)));
                 // SAFETY: `_exit` skips the exit handlers and buffers, which are the parent's to run and flush.
                 unsafe { libc::_exit(i32::from(!matches!(served, Ok(Ok(()))))) }
@@ -54,6 +55,16 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.end();
+    }
+}
+
+/// Each Z3 context allocates megabytes and frees them again, which glibc would hand back to the kernel every time.
+fn keep_freed_memory() {
+    // SAFETY: `mallopt` takes only numbers.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
     }
 }
 
