@@ -103,10 +103,9 @@ impl Case {
         }
         for LoadedCell { array, offset, ty, value } in cells {
             let array = rig.protocol.array(array);
-            if array.space != Space::Shared && !array.untraced && ty != Type::Ptr {
-                if let Some(array) = rig.input_array(&array.name) {
-                    input.cells.entry(array).or_default().push(Cell { offset, ty, value });
-                }
+            let can_be_set = array.space != Space::Shared && !array.untraced && ty != Type::Ptr;
+            if let Some(array) = rig.input_array(&array.name).filter(|_| can_be_set) {
+                input.cells.entry(array).or_default().push(Cell { offset, ty, value });
             }
         }
         Case { goal: goal_of(&alarm, &rig.protocol.files), alarm, input, decided: false }
