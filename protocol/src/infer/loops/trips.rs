@@ -185,11 +185,13 @@ impl Analysis<'_> {
             self.terms.number(closing).filter(|&step| !self.changes(low) && (1..=room).contains(&step))?;
         }
         let may_wrap = is_unsigned && !surely_closes;
+        // In `for (i = n; i < ~0u; --i)` the test fails once, and would hold again afterwards.
+        let is_huge = self.terms.range(high).high >> (self.terms.ty(high).bits() - 1) > 0;
+        let is_plain = self.terms.number(high).is_some() || self.terms.range(closing).high < 0;
+        let exact = !(may_wrap && is_huge && is_plain);
         let at_start = self.at_first(condition);
-        let [low, high] = [low, high].map(|side| self.at_first(side));
+        let room = self.room_at_first(low, high);
         let terms = &mut *self.terms;
-        let [low, high] = [low, high].map(|side| terms.convert(Type::I64, side));
-        let room = terms.sub(high, low);
         let slack = terms.with_number(Op::Add, room, -i128::from(strict));
         let passes = terms.binary(Op::Div, slack, closing);
         let (count, zero) = (terms.with_number(Op::Add, passes, 1), terms.int(Type::I64, 0));
@@ -203,10 +205,25 @@ impl Analysis<'_> {
         // An unsigned value that falls away from its bound meets it again when it wraps.
         Some(Test {
             held,
-            exact: true,
+            exact,
             fails_at: Some(fails_at).filter(|_| !may_wrap),
             fails: Some(fails).filter(|_| !may_wrap),
         })
+    }
+
+    /// `high - low` in the first iteration, as an `i64`, if it is not negative.
+    fn room_at_first(&mut self, low: Term, high: Term) -> Term {
+        let [low, high] = [low, high].map(|side| self.at_first(side));
+        let terms = &mut *self.terms;
+        let is_too_wide = terms.range(high).high > i64::MAX.into();
+        let [low, high] = [low, high].map(|side| terms.convert(Type::I64, side));
+        let room = terms.sub(high, low);
+        if !is_too_wide {
+            return room;
+        }
+        // A `size_t` that went below zero is far away, not behind.
+        let (wrapped, far) = (terms.with_number(Op::Lt, room, 0), terms.int(Type::I64, 1 << 62));
+        terms.select(wrapped, far, room)
     }
 
     /// `k == 0`, or the gap was open at the start and has not been closed `k - 1` steps later.
@@ -250,7 +267,8 @@ impl Analysis<'_> {
         let fails = match (direction, op, varying == a) {
             (Op::Shl, Op::Lt | Op::Le, true) => {
                 let zero = self.terms.int(self.terms.ty(first), 0);
-                Some(self.terms.compare(Op::Lt, zero, first))
+                let (at_start, grows) = (self.at_first(condition), self.terms.compare(Op::Lt, zero, first));
+                Some(self.terms.implies(at_start, grows))
             }
             (Op::Shr, Op::Lt | Op::Le, false) => (least + i128::from(op == Op::Lt) > 0).then_some(Term::TRUE),
             (Op::Shr, Op::Ne, _) if self.terms.number(bound) == Some(0) => {
