@@ -50,6 +50,7 @@ impl Prover<'_> {
     /// Adds what a certain alarm needs: that neither thread executes any barrier between the two events.
     pub(super) fn demand_no_barrier(&mut self, query: &mut Query, between: &Between) {
         let level = query.level;
+        self.doubt_earlier_barriers(query);
         let is_warp = |prover: &Self, event| prover.kind_of(event).mask().is_some();
         let warp_barriers = between.barriers.iter().filter(|instance| is_warp(self, instance.event)).count();
         for instance in &between.barriers {
@@ -75,6 +76,22 @@ impl Prover<'_> {
                     either = self.terms().and(either, same_warp);
                 }
                 self.demand_absent(query, event, unexplored.when, either);
+            }
+        }
+    }
+
+    /// A thread that is past a barrier is in a later phase than one that took a branch around it, to its exit.
+    fn doubt_earlier_barriers(&mut self, query: &mut Query) {
+        let (flow, [a, b]) = (self.flow, query.events);
+        for barrier in flow.barriers_in(0..a.max(b), query.level) {
+            if self.findings.uniform.contains(&barrier) || self.kind_of(barrier).mask().is_some() {
+                continue;
+            }
+            let (follows, repeats) = flow.downstream(barrier);
+            let is_past = |event| follows[event] || flow.common_loops(barrier, event).iter().any(|&id| repeats[id]);
+            let avoids = |event: EventId| barrier < event && !follows[event];
+            if is_past(a) && avoids(b) || is_past(b) && avoids(a) {
+                query.doubts.insert(Doubt { span: flow.events[barrier].span(), cause: ONE_SIDED.to_owned() });
             }
         }
     }
