@@ -58,7 +58,6 @@ impl Builder {
             params: self.params,
             body: Ok(FunctionId(0)),
             launch_bounds: LaunchBounds::Absent,
-            launch_sites: Vec::new(),
         };
         Program { files: vec!["k".to_owned()], functions: vec![function], kernels: vec![kernel], ..Program::default() }
     }
