@@ -1,5 +1,6 @@
 //! Each kernel twice: as it is proved, and with one change that makes it faulty.
 
+mod host;
 mod launches;
 mod loops;
 mod memory;

@@ -121,11 +121,13 @@ impl<'u> HostState<'u> {
     }
 }
 
-/// Those in a function's body, apart from the bodies of its lambdas. An instance has those of its template.
-pub fn in_function<'u>(host: &HostState<'u>, function: Cursor<'u>) -> Vec<Orphan<'u>> {
+/// Those in a function's own statements, and those in its lambdas that are no jumps. An instance has its template's.
+pub fn in_function<'u>(host: &HostState<'u>, function: Cursor<'u>) -> (Vec<Orphan<'u>>, Vec<Orphan<'u>>) {
     let written = function.pattern().and_then(Cursor::definition).filter(|pattern| pattern.body().is_some());
     let body = written.unwrap_or(function).body().filter(|_| host.has_orphans() && !function.is_in_system_header());
-    let Some((body, (start, length))) = body.and_then(|body| Some((body, body.shown()?))) else { return Vec::new() };
+    let Some((body, (start, length))) = body.and_then(|body| Some((body, body.shown()?))) else {
+        return Default::default();
+    };
     // A lambda inside a template is an instance with no template to ask.
     let outermost = function.ancestors().filter(|scope| scope.is_function()).last();
     let outer = outermost.map(|outer| outer.pattern().and_then(Cursor::definition).unwrap_or(outer));
@@ -133,10 +135,14 @@ pub fn in_function<'u>(host: &HostState<'u>, function: Cursor<'u>) -> Vec<Orphan
     let mut orphans =
         host.orphans(Extent { file: start.file, start: start.offset, end: start.offset + length }, &nodes);
     let lambdas = body.descendants_that(|inner| inner.kind() == CXCursor_LambdaExpr);
+    let mut in_lambdas = Vec::new();
     for (inner, length) in lambdas.into_iter().filter_map(|lambda| lambda.body()?.shown()) {
-        orphans.retain(|orphan| orphan.offset <= inner.offset || orphan.offset >= inner.offset + length);
+        in_lambdas.extend(
+            orphans.extract_if(.., |orphan| (inner.offset + 1..inner.offset + length).contains(&orphan.offset)),
+        );
     }
-    orphans
+    in_lambdas.retain(|orphan| JUMPS.iter().all(|(_, keyword)| *keyword != orphan.word));
+    (orphans, in_lambdas)
 }
 
 /// Whether a variable's text has an initialiser, or it did not compile.

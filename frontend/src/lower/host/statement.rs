@@ -18,6 +18,8 @@ pub struct Enclosing<'u> {
     /// Those that are in none of its substatements.
     own: Vec<Orphan<'u>>,
     inner: Vec<Orphan<'u>>,
+    /// Those of the function's lambdas. The capture may be gone too, so any later statement may change the variable.
+    in_lambdas: Vec<Orphan<'u>>,
     start: u32,
     /// A block as it is written, where each orphan has its turn; or else they may run at any point.
     is_sequence: bool,
@@ -52,13 +54,13 @@ impl<'u> Builder<'_, 'u> {
             let why = if self.unit.host().depends_on_side(owner) { ", which tests `__CUDA_ARCH__`" } else { "" };
             return Err(Gap::new(GapKind::Launch, span, format!("the function `{}`{why}", owner.name())));
         }
-        self.enclosing.inner = orphan::in_function(self.unit.host(), owner);
+        (self.enclosing.inner, self.enclosing.in_lambdas) = orphan::in_function(self.unit.host(), owner);
         Ok(())
     }
 
     /// Lowers a statement with `lower`, and around it what clang dropped.
     pub fn among_orphans(&mut self, statement: Cursor<'u>, lower: impl FnOnce(&mut Self)) {
-        if self.enclosing.own.is_empty() && self.enclosing.inner.is_empty() {
+        if [&self.enclosing.own, &self.enclosing.inner, &self.enclosing.in_lambdas].iter().all(|list| list.is_empty()) {
             return lower(self);
         }
         let (text, span) = (range(statement), self.current_span);
@@ -75,13 +77,14 @@ impl<'u> Builder<'_, 'u> {
             self.run_orphans(&own, span);
         }
         let in_scope: FxHashSet<Cursor> = self.locals.keys().copied().collect();
-        self.enclosing = entered;
+        self.enclosing = Enclosing { in_lambdas: outer.in_lambdas.clone(), ..entered };
         lower(self);
         let rest = std::mem::take(&mut self.enclosing).own;
         if statement.kind() != CXCursor_DeclStmt {
             self.locals.retain(|variable, _| in_scope.contains(variable) || variable.name().is_empty());
         }
         self.run_orphans(&rest, span);
+        self.run_lambda_orphans(&outer.in_lambdas, text.end, span);
         if !outer.is_sequence {
             self.run_orphans(&outer.own.clone(), span);
         }
@@ -96,7 +99,19 @@ impl<'u> Builder<'_, 'u> {
             substatements(statement).into_iter().map(range).filter(|child| child.start > start).collect();
         let (inner, own) =
             held.into_iter().partition(|orphan| ranges.iter().any(|child| child.contains(&orphan.offset)));
-        Enclosing { own, inner, start: start.max(1), is_sequence: is_block && first == Some(&b'{') }
+        Enclosing {
+            own,
+            inner,
+            in_lambdas: Vec::new(),
+            start: start.max(1),
+            is_sequence: is_block && first == Some(&b'{'),
+        }
+    }
+
+    fn run_lambda_orphans(&mut self, orphans: &[Orphan<'u>], before: u32, span: Span) {
+        let locals: FxHashSet<String> = self.locals.keys().map(|variable| variable.name()).collect();
+        let is_due = |orphan: &Orphan| orphan.offset < before && locals.contains(orphan.word);
+        self.run_orphans(&orphans.iter().copied().filter(is_due).collect::<Vec<_>>(), span);
     }
 
     /// For code whose substatements are not lowered.
