@@ -137,6 +137,9 @@ impl Prover<'_> {
                 What::Sync(sync) if is_race && sync.kind.orders_memory() && self.unordering.contains(&id) => {
                     "a barrier that threads may not reach together".to_owned()
                 }
+                What::Sync(sync) if sync.kind.mask().is_some() && id != events[0] && self.unordering.contains(&id) => {
+                    "lanes that may wait for each other for ever".to_owned()
+                }
                 What::Sync(_) | What::Access(_) => continue,
             };
             doubts.insert(Doubt { span: earlier.span(), cause });
