@@ -129,6 +129,9 @@ impl Discoveries {
         for defect in Defect::all_of(run) {
             if self.is_improved_by(&defect) {
                 self.add_example(Example { defect, input: input.clone(), options: options.clone() });
+            } else if options.goals.iter().any(|&goal| self.is_first_to_meet(&defect, goal)) {
+                // One barrier can diverge from several others, each of which may be a goal.
+                self.examples.push(Example { defect, input: input.clone(), options: options.clone() });
             }
         }
         for stray in run.out_of_bounds.iter().filter(|stray| stray.doubt.is_none()) {
@@ -153,6 +156,10 @@ impl Discoveries {
 
     fn is_improved_by(&self, defect: &Defect) -> bool {
         self.examples.iter().all(|known| !known.defect.is_like(defect) || defect.doubt() < known.defect.doubt())
+    }
+
+    fn is_first_to_meet(&self, defect: &Defect, goal: Goal) -> bool {
+        defect.meets(goal) && self.examples.iter().all(|known| !known.defect.meets(goal))
     }
 
     /// A certain example of the defect.
