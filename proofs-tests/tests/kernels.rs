@@ -30,3 +30,34 @@ fn a_seed_decides_its_kernel() {
     assert_eq!(Case::new(7).to_string(), Case::new(7).to_string());
     assert_ne!(Case::new(7).to_string().replace("k7", "k8"), Case::new(8).to_string());
 }
+
+/// The line of each true alarm, and whether it was replayed.
+fn true_alarms(source: &str, threads: u32) -> Vec<(u32, bool)> {
+    let options = verifier::Options { block_dim: Some([threads, 1, 1]), ..verifier::Options::default() };
+    let report = verifier::check_source("k.cu", source, &options).unwrap();
+    let alarms = report.kernels().flat_map(|kernel| &kernel.alarms).filter(|alarm| alarm.certainty == Verdict::True);
+    alarms.map(|alarm| (alarm.locations[0].line, alarm.replayed)).collect()
+}
+
+#[test]
+fn nothing_behind_a_deadlock_is_certain() {
+    let source = "__global__ void k() {
+        if (threadIdx.x > 1) {
+            __syncwarp();
+            __syncthreads();
+        }
+        __syncthreads();
+    }";
+    assert_eq!(true_alarms(source, 3), [(3, true)]);
+}
+
+#[test]
+fn a_barrier_that_diverges_from_an_earlier_one_is_replayed() {
+    let source = "__global__ void k() {
+        if (threadIdx.x == 0) __syncthreads();
+        if (threadIdx.x == 2) __syncthreads();
+        if (threadIdx.x == 3) __syncthreads();
+        __syncthreads();
+    }";
+    assert_eq!(true_alarms(source, 4), [(2, true), (3, true), (4, true)]);
+}

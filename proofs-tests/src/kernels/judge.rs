@@ -18,10 +18,10 @@ pub(super) fn judge(report: &KernelReport, observed: &Observed, exhaustive: bool
 
 fn judge_proofs(report: &KernelReport, observed: &Observed) -> Result<(), Fault> {
     let proved = |check| report.verdicts.get(&check) == Some(&Verdict::Proved);
-    if let Some(input) = &observed.divergence {
-        if proved(Check::Divergence) || (observed.block_diverges && proved(Check::Race)) {
-            return Err(FaultKind::WrongProof.because(format!("a barrier diverges on {input}")));
-        }
+    if let Some(input) = &observed.divergence
+        && (proved(Check::Divergence) || (observed.block_diverges && proved(Check::Race)))
+    {
+        return Err(FaultKind::WrongProof.because(format!("a barrier diverges on {input}")));
     }
     let complete = !report.gaps.iter().any(|gap| gap.checks.contains(&Check::Race));
     let reported =
