@@ -36,6 +36,12 @@ struct Contract {
     /// State a precondition in C, such as 'n % blockDim.x == 0'
     #[arg(long, value_name = "CONDITION", value_parser = condition, allow_hyphen_values = true)]
     assume: Vec<Condition>,
+    /// Bytes of dynamic shared memory. Bounds are not checked, so only the simulator uses it
+    #[arg(long, value_name = "N")]
+    shared_bytes: Option<u64>,
+    /// The elements behind a pointer, such as 'a=rows*cols'. Bounds are not checked, so it has no effect
+    #[arg(long, value_name = "NAME=COUNT", value_parser = size)]
+    size: Vec<String>,
     /// Take warps of this size to run in lock step, as before Volta
     #[arg(long, value_name = "SIZE", value_parser = warp_size)]
     warp_sync: Option<u32>,
@@ -117,11 +123,13 @@ impl Analysis {
                 std,
                 arch,
                 instantiate: selection.instantiate,
+                ..default.frontend
             },
             block_dim: contract.block_dim,
             grid_dim: contract.grid_dim,
             all_dims: contract.all_dims,
             params: contract.param,
+            shared_bytes: contract.shared_bytes,
             assumptions: contract.assume,
             kernels: selection.kernel,
             level: selection.level.unwrap_or(default.level),
@@ -133,6 +141,9 @@ impl Analysis {
             memory_megabytes: resources.memory_limit.map_or(default.memory_megabytes, NonZeroU64::get),
             chosen: Chosen { level: selection.level.is_some(), checks: !selection.checks.is_empty() },
         };
+        if !contract.size.is_empty() {
+            crate::terminal::warning("this version does not check bounds, so --size has no effect");
+        }
         options.shape_warnings().iter().for_each(|warning| crate::terminal::warning(warning));
         options
     }
@@ -161,6 +172,11 @@ pub fn one_of<T: ToString + Copy + Send + Sync>(values: &'static [T]) -> impl Ty
 
 fn condition(text: &str) -> Result<Condition, String> {
     Condition::parse(text).map_err(|error: SyntaxError| format!("at column {}: {error}", error.line_and_column(text).1))
+}
+
+fn size(text: &str) -> Result<String, String> {
+    let named = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    condition(named.ok_or("expected a pointer's name and a count, such as 'a=rows*cols'")?.1).map(|_| text.into())
 }
 
 fn check(name: &str) -> Result<Check, String> {

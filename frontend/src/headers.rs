@@ -49,7 +49,11 @@ pub fn files<'t>() -> impl Iterator<Item = (String, &'t [u8])> {
 
 /// Whether `#include <name>` finds a built-in header.
 pub fn has(name: &str) -> bool {
-    FILES.iter().any(|(known, _)| *known == name)
+    names().any(|known| known == name)
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FILES.iter().map(|(name, _)| *name)
 }
 
 pub fn is_builtin(path: &str) -> bool {

@@ -14,12 +14,13 @@ mod lexer;
 mod lower;
 mod options;
 mod ptx;
+mod repository;
 mod survey;
 mod translate;
 
 pub use clang::{LibraryInfo, library};
 pub use error::Error;
-pub use options::Options;
+pub use options::{Guessing, Launched, Options};
 
 use jaminan::Program;
 use std::path::Path;
@@ -28,10 +29,10 @@ use std::path::Path;
 pub fn parse(path: &Path, options: &Options) -> Result<Program, Error> {
     let name = path.to_string_lossy();
     let text = std::fs::read(path).map_err(|cause| Error::Unreadable { path: name.to_string(), cause })?;
-    translate::translate(&name, &text, options)
+    translate::translate(&name, &text, true, options)
 }
 
-/// As [`parse`], for text that stands in for the file `name`.
+/// As [`parse`], for text that stands in for the file `name`. No repository is searched for its headers.
 pub fn parse_source(name: &str, text: &str, options: &Options) -> Result<Program, Error> {
-    translate::translate(name, text.as_bytes(), options)
+    translate::translate(name, text.as_bytes(), false, options)
 }

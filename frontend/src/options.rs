@@ -18,6 +18,26 @@ pub struct Options {
     pub arch: Option<String>,
     /// Instances of kernel templates, such as `reduce<float, 256>`.
     pub instantiate: Vec<String>,
+    /// Instances that other files launch. One that this file cannot make is left out.
+    pub launched: Vec<Launched>,
+    /// With `None`, a template that has no instance is left without.
+    pub guessing: Option<Guessing>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launched {
+    pub instance: String,
+    /// Its [`jaminan::LaunchTarget::key`], which tells it from instances of other templates of that name.
+    pub key: String,
+}
+
+/// How arguments are guessed for the templates that have no instance.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guessing {
+    /// Only for these, by plain or qualified name; with none, for all.
+    pub kernels: Vec<String>,
+    /// The first guess for a parameter that is named like a block's size.
+    pub block_size: Option<u32>,
 }
 
 /// The target stays `sm_80`, since libclang refuses architectures newer than itself: `--arch` sets only the macro.
@@ -38,7 +58,7 @@ impl Options {
             }
             line.push(format!("-D{define}"));
         }
-        for folder in self.include_dirs.iter().filter(|folder| !is_toolkit(folder)) {
+        for folder in self.include_folders() {
             line.extend(["-I".into(), folder.display().to_string()]);
         }
         line.extend(headers::flags());
@@ -55,6 +75,10 @@ impl Options {
             Some(argument) => Err(bad(argument.escape_debug().to_string(), "it holds a NUL byte")),
             None => Ok(line),
         }
+    }
+
+    pub(crate) fn include_folders(&self) -> impl Iterator<Item = &Path> {
+        self.include_dirs.iter().map(PathBuf::as_path).filter(|folder| !is_toolkit(folder))
     }
 
     fn standard(&self) -> Result<&str, Error> {
@@ -77,7 +101,7 @@ impl Options {
 }
 
 /// The built-in headers win over an installed toolkit, so that results do not depend on the machine.
-fn is_toolkit(folder: &Path) -> bool {
+pub(crate) fn is_toolkit(folder: &Path) -> bool {
     folder.join("crt/host_defines.h").is_file()
 }
 

@@ -1,25 +1,42 @@
 //! From source text to a program: the parses that it takes, and the choice between them.
 
-use crate::clang::{self, Unit};
+use crate::clang::{self, Cursor, Unit};
 use crate::headers::Prelude;
 use crate::instantiate::{self, Probes};
 use crate::lower::Lowerer;
+use crate::repository::{self, Repository};
 use crate::survey::{self, Outline};
 use crate::{Error, Options, headers, lexer};
-use jaminan::{GapKind, Program};
+use jaminan::{GapKind, Kernel, Program};
+use std::cell::RefCell;
+use std::path::Path;
 
 /// libclang's printer and evaluator recurse on the caller's stack, as the lowering does.
 const STACK_BYTES: usize = 64 << 20;
+
+/// How often a file is parsed again for headers that were found, or for probes that were revised.
+const MAX_ROUNDS: usize = 4;
 
 struct Source<'a> {
     name: &'a str,
     text: &'a [u8],
     command_line: Vec<String>,
     options: &'a Options,
+    repository: Option<RefCell<Repository<'a>>>,
+}
+
+/// How the source is read.
+#[derive(Clone)]
+struct Setup {
+    prelude: Prelude,
+    flags: &'static [&'static str],
 }
 
 struct Attempt {
     program: Program,
+    setup: Setup,
+    /// Its own probes, and guesses for the templates that they leave with no instance.
+    guesses: Option<Probes>,
     errors: usize,
     /// Names whose declarations in the file clash with the prelude's.
     clashes: Vec<String>,
@@ -27,15 +44,18 @@ struct Attempt {
     looks_newer: bool,
 }
 
-pub fn translate(name: &str, text: &[u8], options: &Options) -> Result<Program, Error> {
+/// `on_disk` says that `name` is a real file, around which headers may be looked for.
+pub fn translate(name: &str, text: &[u8], on_disk: bool, options: &Options) -> Result<Program, Error> {
     if text.contains(&0) {
         return Err(Error::Binary { path: name.into() });
     }
     instantiate::validate(&options.instantiate)?;
-    let source = Source { name, text, command_line: options.command_line()?, options };
+    let command_line = options.command_line()?;
+    let repository = on_disk.then(|| Repository::around(Path::new(name), options)).flatten().map(RefCell::new);
+    let source = Source { name, text, command_line, options, repository };
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || source.best_attempt());
-        let thread = thread.map_err(|cause| source.failed(cause.to_string()))?;
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || source.program());
+        let thread = thread.map_err(|cause| Error::Failed { path: name.into(), cause: cause.to_string() })?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
@@ -58,19 +78,39 @@ impl Attempt {
 }
 
 impl Source<'_> {
+    fn program(&self) -> Result<Program, Error> {
+        clang::attach()?;
+        let best = self.best_attempt()?;
+        Ok(self.with_guesses(&best).unwrap_or(best).program)
+    }
+
     /// The light prelude parses much faster, and the full one declares more. A file that is part of a project nearly
     /// always needs the full one, so it starts there.
-    fn best_attempt(&self) -> Result<Program, Error> {
-        clang::attach()?;
+    fn best_attempt(&self) -> Result<Attempt, Error> {
         let full = self.includes_own_header();
         let first = self.attempt(full);
-        let best = match first {
-            Ok(first) if first.errors == 0 || (full && first.broken() == 0) => first,
-            Ok(first) => first.or_better(self.attempt(!full)),
-            Err(error @ Error::Instantiate { .. }) => self.attempt(!full).map_err(|_| error)?,
-            Err(error) => return Err(error),
-        };
-        Ok(best.program)
+        match first {
+            Ok(first) if first.errors == 0 || (full && first.broken() == 0) => Ok(first),
+            Ok(first) => Ok(first.or_better(self.attempt(!full))),
+            Err(error @ Error::Instantiate { .. }) => self.attempt(!full).map_err(|_| error),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Only an instance shows what a template needs declared, so the full prelude comes first. No guess may cost
+    /// another kernel its code.
+    fn with_guesses(&self, plain: &Attempt) -> Option<Attempt> {
+        let guesses = plain.guesses.as_ref()?;
+        let full = (!plain.setup.prelude.full && plain.errors == 0).then(|| {
+            let prelude = Prelude { full: true, ..plain.setup.prelude.clone() };
+            self.probed(&Setup { prelude, ..plain.setup }, guesses.clone())
+        });
+        let full = full.and_then(Result::ok).filter(|attempt| attempt.errors == 0);
+        let mut attempt = full.or_else(|| self.probed(&plain.setup, guesses.clone()).ok())?;
+        attempt.program.kernels.iter_mut().filter(|kernel| guesses.names(kernel)).for_each(note_failed_guesses);
+        let is_real = |kernel: &&Kernel| kernel.body.is_ok() && !kernel.guessed;
+        let real = |attempt: &Attempt| attempt.program.kernels.iter().filter(is_real).count();
+        (real(&attempt) >= real(plain)).then_some(attempt)
     }
 
     fn includes_own_header(&self) -> bool {
@@ -81,54 +121,92 @@ impl Source<'_> {
     }
 
     fn attempt(&self, full: bool) -> Result<Attempt, Error> {
-        let first = self.attempt_with(&Prelude { full, withdrawn: Vec::new() }, &[])?;
+        let first = self.attempt_with(&Setup { prelude: Prelude { full, withdrawn: Vec::new() }, flags: &[] })?;
         let newer = self.options.std.is_none() && first.looks_newer && first.broken() > 0;
         if first.clashes.is_empty() && !newer {
             return Ok(first);
         }
         let flags: &[&str] = if newer { &["-std=c++20"] } else { &[] };
-        let second = self.attempt_with(&Prelude { full, withdrawn: first.clashes.clone() }, flags);
+        let second = self.attempt_with(&Setup { prelude: Prelude { full, withdrawn: first.clashes.clone() }, flags });
         Ok(first.or_better(second))
     }
 
-    fn attempt_with(&self, prelude: &Prelude, flags: &[&str]) -> Result<Attempt, Error> {
-        let unit = self.parse(self.text, prelude, flags)?;
-        let outline = Outline::new(&unit, self.name);
-        if let Some(error) = outline.command_line_error() {
-            return Err(Error::BadOption { option: self.options.defines.join(" "), cause: error.into() });
+    fn attempt_with(&self, setup: &Setup) -> Result<Attempt, Error> {
+        let mut rounds = 0..MAX_ROUNDS;
+        loop {
+            let unit = self.parse(self.text, setup)?;
+            let outline = Outline::new(&unit, self.name);
+            if let Some(error) = outline.command_line_error() {
+                return Err(Error::BadOption { option: self.options.defines.join(" "), cause: error.into() });
+            }
+            let repository = self.repository.as_ref().filter(|_| rounds.next().is_some());
+            if repository.is_some_and(|repository| repository.borrow_mut().add(&outline.missing_headers)) {
+                continue;
+            }
+            let probes = Probes::new(&outline, self.options);
+            return match probes.is_empty() {
+                true => Ok(self.lower(&outline, setup, &probes, &[])),
+                false => self.probed(setup, probes),
+            };
         }
-        let probes = Probes::new(&outline, &self.options.instantiate);
-        if probes.is_empty() {
-            return Ok(self.lower(&outline, u32::MAX));
-        }
-        let probed = self.parse(&[self.text, probes.text().as_bytes()].concat(), prelude, flags)?;
-        let probed = Outline::new(&probed, self.name);
-        probes.check(&outline, &probed)?;
-        Ok(self.lower(&probed, self.text.len() as u32))
     }
 
-    /// What follows `end` in the main file is not the user's.
-    fn lower<'u>(&self, outline: &'u Outline<'u>, end: u32) -> Attempt {
+    fn probed(&self, setup: &Setup, mut probes: Probes) -> Result<Attempt, Error> {
+        let mut rounds = 0..MAX_ROUNDS;
+        loop {
+            let unit = self.parse(&[self.text, probes.text().as_bytes()].concat(), setup)?;
+            let outline = Outline::new(&unit, self.name);
+            let trial = probes.trial(&outline, self.text.len() as u32);
+            trial.check_requests()?;
+            match rounds.next().and_then(|_| trial.revised()) {
+                Some(revised) => probes = revised,
+                None => return Ok(self.lower(&outline, setup, &probes, &trial.guessed())),
+            }
+        }
+    }
+
+    fn lower<'u>(&self, outline: &'u Outline<'u>, setup: &Setup, probes: &Probes, guessed: &[Cursor<'u>]) -> Attempt {
+        // What follows in the main file is not the user's.
+        let end = if probes.is_empty() { u32::MAX } else { self.text.len() as u32 };
         let mut lowerer = Lowerer::new(outline.unit, self.name);
-        let (kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer).into_iter().unzip();
+        let (mut kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer).into_iter().unzip();
+        let mut open = Vec::new();
+        for (kernel, source) in std::iter::zip(&mut kernels, &sources) {
+            kernel.guessed = source.is_some_and(|source| guessed.contains(&source.canonical()));
+            open.extend(source.filter(|_| kernel.is_bare_template()));
+        }
         lowerer.lower_host(outline, &kernels, &sources, end);
-        let program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
+        let mut program = Program { kernels, missing_headers: outline.missing_headers.clone(), ..lowerer.finish() };
+        self.note_found_headers(outline, &mut program);
         Attempt {
             program,
+            setup: setup.clone(),
+            guesses: probes.with_guesses(outline, &open, self.options),
             errors: outline.errors.len(),
             clashes: outline.clashes(),
             looks_newer: outline.looks_newer(),
         }
     }
 
-    fn parse(&self, text: &[u8], prelude: &Prelude, flags: &[&str]) -> Result<Unit, Error> {
+    fn note_found_headers(&self, outline: &Outline, program: &mut Program) {
+        let Some(repository) = &self.repository else { return };
+        program.found_folders = repository.borrow().folders_of(outline.files.iter().map(|user| user.file.path()));
+        if !program.found_folders.is_empty() {
+            program.files.iter_mut().skip(1).for_each(|path| *path = repository::shown(Path::new(path)));
+        }
+    }
+
+    fn parse(&self, text: &[u8], Setup { prelude, flags }: &Setup) -> Result<Unit, Error> {
         // The driver would take a name that starts with a dash for an option.
         let name = if self.name.starts_with(['-', '@']) { format!("./{}", self.name) } else { self.name.into() };
-        let epilogue = prelude.epilogue();
-        let files: Vec<_> =
-            headers::files().chain([(epilogue.0, epilogue.1.as_bytes()), (name.clone(), text)]).collect();
-        let mut command_line = self.command_line.clone();
+        let (mut command_line, mut written) = (self.command_line.clone(), vec![prelude.epilogue()]);
         command_line.extend(prelude.flags().chain(flags.iter().map(|&flag| flag.into())));
+        if let Some(repository) = self.repository.as_ref().map(RefCell::borrow) {
+            command_line.extend(repository.flags());
+            written.extend(repository.files());
+        }
+        let written = written.iter().map(|(path, text)| (path.clone(), text.as_bytes()));
+        let files: Vec<_> = headers::files().chain(written).chain([(name.clone(), text)]).collect();
         Unit::parse(&name, &command_line, &files).map_err(|code| {
             self.failed(if code == clang_sys::CXError_Crashed { "it crashed".into() } else { format!("error {code}") })
         })
@@ -136,5 +214,11 @@ impl Source<'_> {
 
     fn failed(&self, cause: String) -> Error {
         Error::Failed { path: self.name.into(), cause }
+    }
+}
+
+fn note_failed_guesses(kernel: &mut Kernel) {
+    if let (true, Err(gap)) = (kernel.is_bare_template(), &mut kernel.body) {
+        gap.detail += ", and compiles for none of the arguments that were guessed";
     }
 }

@@ -1,6 +1,6 @@
 //! A translation unit: its kernels, the functions that they call, and its variables in memory.
 
-use crate::{Expr, Gap, Host, Shape, Span, Stmt, Type};
+use crate::{Expr, Gap, GapKind, Host, Shape, Span, Stmt, Type};
 use std::sync::Arc;
 
 macro_rules! ids {
@@ -40,6 +40,8 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// Includes that were not found, as written. One may define a macro that changes a kernel.
     pub missing_headers: Vec<String>,
+    /// Folders of the enclosing repository that had headers which no other folder has.
+    pub found_folders: Vec<String>,
     pub host: Host,
     /// What running the host code gave, this unit's and perhaps others'. The frontend leaves it empty.
     pub sites: Vec<crate::Site>,
@@ -148,6 +150,11 @@ impl Program {
 }
 
 impl Kernel {
+    /// Whether it is an intact template with no instance.
+    pub fn is_bare_template(&self) -> bool {
+        self.instance.is_none() && self.body.as_ref().is_err_and(|gap| gap.kind == GapKind::Uninstantiated)
+    }
+
     /// The instance, or else the plain name.
     pub fn title(&self) -> &str {
         self.instance.as_deref().unwrap_or(&self.name)

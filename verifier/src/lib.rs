@@ -13,6 +13,7 @@
 mod comment;
 mod error;
 mod inputs;
+mod join;
 mod kernel;
 mod names;
 mod options;

@@ -15,6 +15,8 @@ pub struct Options {
     pub all_dims: bool,
     /// Settings such as `n=5`; see [`Condition::parse_setting`].
     pub params: Vec<Condition>,
+    /// Of dynamic shared memory. Only the simulator uses it.
+    pub shared_bytes: Option<u64>,
     pub assumptions: Vec<Condition>,
     /// Plain or qualified names, or instances. With none, every kernel is checked.
     pub kernels: Vec<String>,
@@ -48,6 +50,7 @@ impl Default for Options {
             grid_dim: None,
             all_dims: false,
             params: Vec::new(),
+            shared_bytes: None,
             assumptions: Vec::new(),
             kernels: Vec::new(),
             level: Level::All,

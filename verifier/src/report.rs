@@ -24,6 +24,9 @@ pub struct FileReport {
     /// Why the file could not be analysed.
     pub error: Option<String>,
     pub warnings: Vec<String>,
+    /// What was worked out from the file's surroundings, as sentences.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub kernels: Vec<KernelReport>,
 }
 

@@ -1,5 +1,6 @@
 //! From paths to a report: files side by side in workers, and a file's kernels side by side in threads.
 
+use crate::join::{self, Imports, Links};
 use crate::kernel::{self, ContractError};
 use crate::names::Names;
 use crate::unit::{Contents, Unit};
@@ -9,23 +10,32 @@ use jaminan::{Kernel, Program};
 use protocol::Protocol;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// What a command does with each kernel.
 #[derive(Clone, Copy)]
 pub(crate) struct Analysis<'a> {
     pub(crate) of_kernel: &'a OfKernel<'a>,
+    /// Reports, by position, for the kernels that need no work of their own.
+    pub(crate) of_equals: fn(&Program, &Options, Pulse) -> BTreeMap<usize, KernelReport>,
     pub(crate) of_protocol: fn(Protocol, &Options) -> Result<KernelReport, ContractError>,
 }
 
 type OfKernel<'a> = dyn Fn(&Program, &Kernel, &Options) -> Result<Vec<KernelReport>, ContractError> + Sync + 'a;
 
-const CHECK: Analysis<'static> = Analysis { of_kernel: &kernel::check_kernel, of_protocol: kernel::check_protocol };
+const CHECK: Analysis<'static> = Analysis {
+    of_kernel: &kernel::check_kernel,
+    of_equals: kernel::check_equal_instances,
+    of_protocol: kernel::check_protocol,
+};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Outcome {
     report: FileReport,
-    names: Names,
+    /// `None` if the file could not be analysed.
+    names: Option<Names>,
+    links: Links,
 }
 
 /// Checks CUDA files, the CUDA files under folders, and protocols in `.map` files.
@@ -37,7 +47,7 @@ pub fn check_files(paths: &[PathBuf], options: &Options, isolation: Isolation) -
 /// Checks text that stands in for the file `name`, in this process.
 pub fn check_source(name: &str, text: &str, options: &Options) -> Result<Report, Error> {
     refuse_unprovable(options)?;
-    CHECK.run(&[name.into()], options, Isolation::InProcess, &|_| Unit::of_source(name, text, options))
+    CHECK.run(&[name.into()], options, Isolation::InProcess, &|_, _| Unit::of_source(name, text, options))
 }
 
 fn refuse_unprovable(options: &Options) -> Result<(), Error> {
@@ -53,7 +63,7 @@ impl Analysis<'_> {
         options: &Options,
         isolation: Isolation,
     ) -> Result<Report, Error> {
-        self.run(&inputs::expand(paths), options, isolation, &|path| Unit::of_file(path, options))
+        self.run(&inputs::expand(paths), options, isolation, &|path, imports| Unit::of_file(path, options, imports))
     }
 
     fn run(
@@ -61,45 +71,59 @@ impl Analysis<'_> {
         files: &[PathBuf],
         options: &Options,
         isolation: Isolation,
-        load: &(dyn Fn(&Path) -> Result<Unit, Error> + Sync),
+        load: &(dyn Fn(&Path, &Imports) -> Result<Unit, Error> + Sync),
     ) -> Result<Report, Error> {
         if files.is_empty() {
             return Err(Error::Usage("no kernel found: there is no .cu or .cuh file to check".into()));
         }
-        let outcomes = workers::map(files, options, isolation, &|path, pulse| {
-            let unit = load(path)?;
+        let analyse = |path: &Path, imports: &Imports, pulse: Pulse| {
+            let unit = load(path, imports)?;
             if files.len() == 1 {
                 // A misspelt name need not wait for the analysis.
                 unit.names.validate(options)?;
             }
             Ok(self.run_on_unit(path, unit, options, pulse))
-        })?;
-        let (mut reports, mut names, mut all_read) = (Vec::new(), Names::default(), true);
-        for (path, outcome) in files.iter().zip(outcomes) {
-            all_read &= outcome.is_ok();
-            let outcome = outcome.unwrap_or_else(|cause| Outcome {
-                report: FileReport { path: path.display().to_string(), error: Some(cause), ..FileReport::default() },
-                names: Names::default(),
-            });
-            names.merge(outcome.names);
-            reports.push(outcome.report);
+        };
+        let first = workers::map(files, options, isolation, &|path, pulse| analyse(path, &Imports::default(), pulse))?;
+        let mut outcomes: Vec<Outcome> = files.iter().zip(first).map(Outcome::or_error).collect();
+
+        let imports = join::imports(&outcomes.iter().map(|outcome| &outcome.links).collect::<Vec<_>>());
+        let again: Vec<PathBuf> = imports.keys().map(|&at| files[at].clone()).collect();
+        let by_path: BTreeMap<&Path, &Imports> = again.iter().map(PathBuf::as_path).zip(imports.values()).collect();
+        if !again.is_empty() {
+            let second = workers::map(&again, options, isolation, &|path, pulse| analyse(path, by_path[path], pulse))?;
+            for (&at, outcome) in imports.keys().zip(again.iter().zip(second)) {
+                outcomes[at] = Outcome::or_error(outcome);
+            }
         }
-        // A name that is missing may be in a file that could not be read, and that is an error already.
-        if all_read {
-            names.validate(options)?;
-        }
-        Ok(Report::new(reports))
+        conclude(outcomes, options)
+    }
+
+    fn run_on_program(
+        self,
+        program: &Program,
+        options: &Options,
+        pulse: Pulse,
+    ) -> Vec<Result<Vec<KernelReport>, String>> {
+        let equals = (self.of_equals)(program, options, pulse);
+        let report = |(position, kernel)| match equals.get(&position) {
+            Some(report) => Ok(vec![report.clone()]),
+            None => {
+                guarded(KernelReport::of_kernel(program, kernel), pulse, || (self.of_kernel)(program, kernel, options))
+            }
+        };
+        program.kernels.par_iter().enumerate().map(report).collect()
     }
 
     fn run_on_unit(self, path: &Path, unit: Unit, given: &Options, pulse: Pulse) -> Outcome {
-        let Unit { contents, options, notes, names } = unit;
+        let Unit { contents, options, notes, names, links } = unit;
+        let mut report = FileReport { path: path.display().to_string(), ..FileReport::default() };
         let results: Vec<_> = match contents {
-            Contents::Program(program) => (program.kernels.par_iter())
-                .map(|kernel| {
-                    let blank = KernelReport::of_kernel(&program, kernel);
-                    guarded(blank, pulse, || (self.of_kernel)(&program, kernel, &options))
-                })
-                .collect(),
+            Contents::Program(program) => {
+                let note = |folder| format!("missing headers were found in the repository, as with -I {folder}");
+                report.notes.extend(program.found_folders.iter().map(note));
+                self.run_on_program(&program, &options, pulse)
+            }
             Contents::Protocols(protocols) => (protocols.into_par_iter())
                 .map(|protocol| {
                     let blank = KernelReport::of_protocol(&protocol);
@@ -121,8 +145,33 @@ impl Analysis<'_> {
         let mut warnings = options.shape_warnings();
         warnings.retain(|warning| !given.shape_warnings().contains(warning));
         let error = (!errors.is_empty()).then(|| errors.join("; "));
-        Outcome { report: FileReport { path: path.display().to_string(), error, warnings, kernels }, names }
+        Outcome { report: FileReport { error, warnings, kernels, ..report }, names: Some(names), links }
     }
+}
+
+impl Outcome {
+    fn or_error((path, outcome): (&PathBuf, Result<Outcome, String>)) -> Outcome {
+        outcome.unwrap_or_else(|cause| Outcome {
+            report: FileReport { path: path.display().to_string(), error: Some(cause), ..FileReport::default() },
+            ..Outcome::default()
+        })
+    }
+}
+
+fn conclude(outcomes: Vec<Outcome>, options: &Options) -> Result<Report, Error> {
+    // A name that is missing may be in a file that could not be read, and that is an error already.
+    let all_read = outcomes.iter().all(|outcome| outcome.names.is_some());
+    let (mut reports, mut names, mut links) = (Vec::new(), Names::default(), Vec::new());
+    for outcome in outcomes {
+        names.merge(outcome.names.unwrap_or_default());
+        reports.push(outcome.report);
+        links.push(outcome.links);
+    }
+    if all_read {
+        names.validate(options)?;
+    }
+    join::drop_unused_copies(&links.iter().collect::<Vec<_>>(), &mut reports);
+    Ok(Report::new(reports))
 }
 
 /// A panic becomes a gap of `blank`, the kernel's empty report.
@@ -154,7 +203,7 @@ mod tests {
             Ok(vec![KernelReport::of_kernel(program, kernel)])
         };
         let (source, options) = ("__global__ void first() {}\n__global__ void second() {}", Options::default());
-        let load = &|_: &Path| Unit::of_source("k.cu", source, &options);
+        let load = &|_: &Path, _: &Imports| Unit::of_source("k.cu", source, &options);
         let report =
             Analysis { of_kernel, ..CHECK }.run(&["k.cu".into()], &options, Isolation::InProcess, load).unwrap();
         let kernels = &report.files[0].kernels;

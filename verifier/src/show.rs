@@ -17,7 +17,7 @@ pub enum Stage {
 
 pub fn show(path: &Path, stage: Stage, options: &Options, isolation: Isolation) -> Result<String, Error> {
     let mut texts = workers::map(&[path.into()], options, isolation, &|path, pulse| {
-        let unit = Unit::of_file(path, options)?;
+        let unit = Unit::of_file(path, options, &Default::default())?;
         unit.names.validate(options)?;
         let options = unit.options.clone();
         let each = |show: fn(Protocol, &Options) -> Result<String, ContractError>, protocols: Vec<Protocol>| {

@@ -1,7 +1,9 @@
 //! One input, parsed, with the kernels that the options select.
 
+use crate::join::{Imports, Links};
 use crate::names::Names;
 use crate::{Error, Options, comment, inputs};
+use frontend::Guessing;
 use jaminan::{Axis, Builtin, Program};
 use protocol::{Condition, Protocol};
 use std::path::Path;
@@ -13,6 +15,7 @@ pub(crate) struct Unit {
     /// Assumptions that every kernel of the file shares.
     pub(crate) notes: Vec<String>,
     pub(crate) names: Names,
+    pub(crate) links: Links,
 }
 
 pub(crate) enum Contents {
@@ -21,24 +24,27 @@ pub(crate) enum Contents {
 }
 
 impl Unit {
-    pub(crate) fn of_file(path: &Path, options: &Options) -> Result<Unit, Error> {
+    pub(crate) fn of_file(path: &Path, options: &Options, imports: &Imports) -> Result<Unit, Error> {
         let bytes =
             inputs::read(path).map_err(|cause| Error::File(format!("cannot read {}: {cause}", path.display())))?;
-        Unit::new(path, &bytes, options, |options| frontend::parse(path, options))
+        Unit::new(path, &bytes, options, imports, |options| frontend::parse(path, options))
     }
 
     pub(crate) fn of_source(name: &str, text: &str, options: &Options) -> Result<Unit, Error> {
-        Unit::new(Path::new(name), text.as_bytes(), options, |options| frontend::parse_source(name, text, options))
+        let parse = |options: &frontend::Options| frontend::parse_source(name, text, options);
+        Unit::new(Path::new(name), text.as_bytes(), options, &Imports::default(), parse)
     }
 
     fn new(
         path: &Path,
         bytes: &[u8],
         options: &Options,
+        imports: &Imports,
         parse_cuda: impl FnOnce(&frontend::Options) -> Result<Program, frontend::Error>,
     ) -> Result<Unit, Error> {
         let (name, mut options, mut names) = (path.to_string_lossy(), options.clone(), Names::default());
         let notes = comment::apply(bytes, &mut options).map_err(|cause| Error::File(format!("{name}:{cause}")))?;
+        let mut links = Links::default();
         let contents = if inputs::has_extension(path, "map") {
             let mut protocols = read_protocols(&name, bytes)?;
             protocols.retain(|protocol| names.admit_protocol(protocol, &options));
@@ -47,12 +53,17 @@ impl Unit {
             }
             Contents::Protocols(protocols)
         } else {
+            let block_size = options.block_dim.map(|dims| dims.into_iter().fold(1, u32::saturating_mul));
+            options.frontend.guessing = Some(Guessing { kernels: options.kernels.clone(), block_size });
+            options.frontend.launched.extend_from_slice(&imports.instances);
             let mut program = parse_cuda(&options.frontend)?;
             protocol::find_launches(&mut program);
+            imports.add_to(&mut program);
+            links = Links::of(&program);
             program.kernels.retain(|kernel| names.admit_kernel(kernel, &options));
             Contents::Program(program)
         };
-        Ok(Unit { contents, options, notes, names })
+        Ok(Unit { contents, options, notes, names, links })
     }
 }
 

@@ -3,10 +3,13 @@
 mod alarm;
 mod excerpt;
 mod gaps;
+mod group;
 
 use crate::terminal::{BAD, DOUBTFUL, GOOD, KEY, Palette, STRONG, escape};
 use clap::builder::styling::Style;
 use excerpt::Sources;
+use group::{Group, Shared};
+use std::collections::BTreeSet;
 use verifier::{Check, KernelReport, Location, Report, Verdict};
 
 const WIDTH: usize = 100;
@@ -21,8 +24,9 @@ struct Page {
 
 pub fn render(report: &Report, palette: Palette) -> String {
     let mut page = Page { palette, sources: Sources::default(), text: String::new() };
-    report.kernels().for_each(|kernel| page.kernel(kernel));
+    group::groups(report).iter().for_each(|group| page.kernels(group));
     page.gaps(report);
+    page.notes(report);
     page.summary(report);
     page.text
 }
@@ -51,29 +55,44 @@ impl Page {
         self.line(&format!("  {} {}", self.palette.paint(KEY, &format!("{key:>10}")), escape(text)));
     }
 
-    fn kernel(&mut self, kernel: &KernelReport) {
+    fn kernels(&mut self, group: &Group) {
+        let (kernel, alarms) = (group.first(), group.alarms());
         let verdict = kernel.verdict();
         let mark = match verdict {
             Verdict::Proved => "✓",
             Verdict::True | Verdict::Confirmed => "✗",
             Verdict::Potential | Verdict::Unknown => "?",
         };
-        let (mark, title) = (self.palette.paint(style(verdict), mark), self.palette.paint(STRONG, kernel.title()));
-        let findings: Vec<String> = (findings(kernel).into_iter())
+        let (mark, title) = (self.palette.paint(style(verdict), mark), self.palette.paint(STRONG, &group.title()));
+        let findings: Vec<String> = (findings(kernel, &alarms).into_iter())
             .map(|(verdict, finding)| self.palette.paint(style(verdict), &finding))
             .collect();
         self.line(&format!("{mark} {title} ({}): {}", escape(&line_of(&kernel.location)), findings.join("; ")));
+        self.facts("instances", group.instances());
         if kernel.verdicts.values().any(|&verdict| verdict != Verdict::Unknown) {
-            self.facts("assuming", kernel.assumptions.iter().cloned());
+            self.facts("assuming", group.assumptions());
         }
-        self.facts("guessed", kernel.guessed.then(|| "the template arguments; name others with --instantiate".into()));
-        let (first, rest) = kernel.alarms.split_at(kernel.alarms.len().min(ALARMS_IN_FULL));
-        first.iter().for_each(|alarm| self.alarm(kernel, alarm));
+        self.facts("guessed", kernel.guessed.then(|| guess_remedy(kernel)));
+        let (first, rest) = alarms.split_at(alarms.len().min(ALARMS_IN_FULL));
+        for shared in first {
+            self.alarm(shared.kernels.first(), shared.alarm);
+            self.facts("only in", group.having(shared));
+        }
         if !rest.is_empty() {
             self.line("");
-            self.facts("also", rest.iter().map(alarm::in_brief));
+            self.facts("also", rest.iter().map(|shared| alarm::in_brief(shared.alarm)));
         }
         self.line("");
+    }
+
+    fn notes(&mut self, report: &Report) {
+        let notes: BTreeSet<&String> = report.files.iter().flat_map(|file| &file.notes).collect();
+        for note in &notes {
+            self.line(&format!("{} {}", self.palette.paint(KEY, "note:"), escape(note)));
+        }
+        if !notes.is_empty() {
+            self.line("");
+        }
     }
 
     fn summary(&mut self, report: &Report) {
@@ -105,14 +124,23 @@ impl Page {
     }
 }
 
+fn guess_remedy(kernel: &KernelReport) -> String {
+    let title = kernel.title();
+    format!(
+        "no input instantiates the template, so its arguments are guesses; name real ones, as in --instantiate '{title}'"
+    )
+}
+
 /// A phrase for each verdict that the kernel has, the worst first.
-fn findings(kernel: &KernelReport) -> Vec<(Verdict, String)> {
+fn findings(kernel: &KernelReport, alarms: &[Shared]) -> Vec<(Verdict, String)> {
     let checks_with = |wanted| kernel.verdicts.iter().filter(move |entry| *entry.1 == wanted).map(|entry| *entry.0);
     let mut findings = Vec::new();
     for certainty in [Verdict::True, Verdict::Confirmed, Verdict::Potential] {
         for &check in kernel.verdicts.keys() {
-            let alarms =
-                kernel.alarms.iter().filter(|alarm| (alarm.check, alarm.certainty) == (check, certainty)).count();
+            let alarms = alarms
+                .iter()
+                .filter(|Shared { alarm, .. }| (alarm.check, alarm.certainty) == (check, certainty))
+                .count();
             findings
                 .extend((alarms > 0).then(|| (certainty, count(alarms, &format!("{certainty} {}", defect(check))))));
         }

@@ -5,6 +5,8 @@ mod cases;
 mod isolation;
 mod options;
 mod output;
+mod projects;
 mod sandbox;
 mod simulate;
+mod templates;
 mod traps;

@@ -40,7 +40,7 @@ fn compilation() {
     assert_verdicts(
         &Sandbox::with(&[("k.cu", source), ("lib/step.h", header), ("one.h", "#define STEP 1")]),
         &[
-            ("k.cu", Unknown),
+            ("k.cu", True),
             ("k.cu -Ilib", True),
             ("k.cu -I lib -DSTEP=1", Proved),
             ("k.cu --include-dir lib --macro STEP=1", Proved),

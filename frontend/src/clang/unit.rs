@@ -40,6 +40,8 @@ pub struct Diagnostic<'u> {
     pub fatal: bool,
     /// It arose while a template was being instantiated.
     pub in_instance: bool,
+    /// Where its notes are, among them each request for an instance that led to it.
+    pub notes: Vec<Position<'u>>,
 }
 
 pub struct Inclusion<'u> {
@@ -137,6 +139,7 @@ impl Unit {
                 position: Position::expanded(clang_getDiagnosticLocation(raw)),
                 fatal: severity == CXDiagnostic_Fatal,
                 in_instance: is_in_instance(raw),
+                notes: notes(raw).filter_map(|note| Position::expanded(clang_getDiagnosticLocation(note))).collect(),
             });
             clang_disposeDiagnostic(raw);
             error
@@ -181,13 +184,13 @@ impl Unit {
     }
 }
 
+unsafe fn notes(error: CXDiagnostic) -> impl Iterator<Item = CXDiagnostic> {
+    let notes = unsafe { clang_getChildDiagnostics(error) };
+    (0..unsafe { clang_getNumDiagnosticsInSet(notes) }).map(move |at| unsafe { clang_getDiagnosticInSet(notes, at) })
+}
+
 unsafe fn is_in_instance(error: CXDiagnostic) -> bool {
-    unsafe {
-        let notes = clang_getChildDiagnostics(error);
-        (0..clang_getNumDiagnosticsInSet(notes)).any(|at| {
-            text(clang_getDiagnosticSpelling(clang_getDiagnosticInSet(notes, at))).starts_with("in instantiation")
-        })
-    }
+    unsafe { notes(error).any(|note| text(clang_getDiagnosticSpelling(note)).starts_with("in instantiation")) }
 }
 
 impl Drop for Unit {

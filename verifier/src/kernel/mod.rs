@@ -2,9 +2,11 @@
 
 mod alarm;
 mod launches;
+mod share;
 mod split;
 
 pub(crate) use launches::{protocols, without_site};
+pub(crate) use share::check_equal_instances;
 pub(crate) use split::PAIRED;
 
 use crate::replay::{self, Suspect};
@@ -36,31 +38,46 @@ struct Checked {
     split: Vec<jaminan::Span>,
 }
 
+/// What the prover found for each launch of a kernel.
+struct Proofs {
+    launches: Vec<Checked>,
+    /// No site can be reached, so the kernel was checked as one that has none.
+    ignores_sites: bool,
+}
+
 /// One report for all the kernel's launches.
 pub(crate) fn check_kernel(
     program: &Program,
     kernel: &Kernel,
     options: &Options,
 ) -> Result<Vec<KernelReport>, ContractError> {
-    let deadline = Instant::now().checked_add(options.timeout);
-    let check = |protocol| {
-        let checked = Checked::with_split_barriers(deadline, protocol, options)?;
-        Ok(checked.report(options, |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects)))
-    };
-    let mut reports: Vec<Result<KernelReport, ContractError>> =
-        protocols(program, kernel, options)?.into_iter().map(check).collect();
-    // A site that contradicts the contract is never reached. If all do, the kernel is checked as one that has none.
-    reports.retain(Result::is_ok);
-    if reports.is_empty() {
-        reports.push(check(launches::without_site(program, kernel, options, &[])?));
+    Ok(vec![Proofs::new(program, kernel, options)?.report(program, kernel, options)])
+}
+
+impl Proofs {
+    fn new(program: &Program, kernel: &Kernel, options: &Options) -> Result<Proofs, ContractError> {
+        let deadline = Instant::now().checked_add(options.timeout);
+        let check = |protocol| Checked::with_split_barriers(deadline, protocol, options);
+        // A site that contradicts the contract is never reached.
+        let mut launches: Vec<Checked> = protocols(program, kernel, options)?.into_iter().flat_map(check).collect();
+        let ignores_sites = launches.is_empty();
+        if ignores_sites {
+            launches.push(check(launches::without_site(program, kernel, options, &[])?)?);
+        }
+        Ok(Proofs { launches, ignores_sites })
     }
-    let mut report = KernelReport::of_kernel(program, kernel);
-    for other in reports {
-        report.absorb(other?);
+
+    /// The alarms are replayed in `kernel`.
+    fn report(&self, program: &Program, kernel: &Kernel, options: &Options) -> KernelReport {
+        let mut report = KernelReport::of_kernel(program, kernel);
+        for checked in &self.launches {
+            let replay = |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects);
+            report.absorb(checked.report(options, replay));
+        }
+        report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
+        report.settle(&options.checks);
+        report
     }
-    report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
-    report.settle(&options.checks);
-    Ok(vec![report])
 }
 
 /// With no code to run, its alarms are not replayed.

@@ -10,6 +10,7 @@ impl Rig<'_> {
     pub(crate) fn admit(&self, input: &Input) -> Result<Input, Exclusion> {
         let (terms, launch) = (&self.protocol.terms, self.protocol.launch);
         let (mut input, mut model) = (input.clone(), Model::default());
+        input.shared_bytes = self.options.shared_bytes;
         let dims = || launch.block_dim.into_iter().chain(launch.grid_dim);
         for param in self.protocol.params.iter().filter(|param| self.is_free(param.value)) {
             // A search knows only the kernel's parameters, so a variable of the host takes its value from one that it feeds.

@@ -9,6 +9,7 @@ mod repeat;
 mod rig;
 
 pub(crate) use describe::{alarm_of, cause_of};
+pub(crate) use repeat::retarget;
 pub(crate) use rig::Rig;
 
 use crate::{Action, Alarm, Cause, Check, Code, Options, Verdict};

@@ -1,8 +1,8 @@
 //! The command line that repeats a run.
 
 use super::Rig;
-use crate::Level;
-use jaminan::Type;
+use crate::{Level, Options};
+use jaminan::{Kernel, Type};
 use simulator::{Array, Example, Fill};
 
 #[derive(Default)]
@@ -11,6 +11,10 @@ struct Words(Vec<String>);
 impl Words {
     fn option(&mut self, name: &str, value: impl ToString) {
         self.0.extend([name.to_owned(), value.to_string()]);
+    }
+
+    fn text(&self) -> String {
+        self.0.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -21,8 +25,12 @@ pub(super) fn command(rig: &Rig, example: &Example) -> String {
     launch(rig, example, &mut words);
     memory(rig, example, &mut words);
     schedule(example, &mut words);
-    let quoted = words.0.iter().map(|word| quote(word));
-    quoted.collect::<Vec<_>>().join(" ")
+    words.text()
+}
+
+/// The same command for another instance of the template.
+pub(crate) fn retarget(command: &str, from: &Kernel, to: &Kernel, options: &Options) -> String {
+    command.replacen(&selection(from, options).text(), &selection(to, options).text(), 1)
 }
 
 /// For a POSIX shell.
@@ -42,8 +50,17 @@ fn source(rig: &Rig, words: &mut Words) {
     frontend.std.iter().for_each(|standard| words.option("--std", standard));
     frontend.arch.iter().for_each(|arch| words.option("--arch", arch));
     frontend.instantiate.iter().for_each(|instance| words.option("--instantiate", instance));
+    words.0.extend(selection(kernel, rig.options).0);
+}
+
+fn selection(kernel: &Kernel, options: &Options) -> Words {
     let arguments = kernel.title().find('<').map_or("", |start| &kernel.title()[start..]);
-    words.option("--kernel", format!("{}{arguments}", kernel.qualified_name));
+    let (name, mut words) = (format!("{}{arguments}", kernel.qualified_name), Words::default());
+    if options.frontend.launched.iter().any(|launched| launched.instance == kernel.title()) {
+        words.option("--instantiate", &name);
+    }
+    words.option("--kernel", name);
+    words
 }
 
 fn axes(values: [u32; 3], omitted: u32) -> String {
@@ -66,6 +83,7 @@ fn launch(rig: &Rig, example: &Example, words: &mut Words) {
     if rig.options.level != Level::All {
         words.option("--level", rig.options.level);
     }
+    rig.options.shared_bytes.iter().for_each(|bytes| words.option("--shared-bytes", bytes));
     rig.options.warp_sync.iter().for_each(|width| words.option("--warp-sync", width));
 }
 

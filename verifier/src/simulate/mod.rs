@@ -45,6 +45,7 @@ pub fn simulate_file(
 ) -> Result<Report, Error> {
     let analysis = Analysis {
         of_kernel: &|program, kernel, options| simulate_kernel(program, kernel, options, simulation),
+        of_equals: |_, _, _| Default::default(),
         of_protocol: |_, _| {
             Err(ContractError::Simulation("a protocol cannot be simulated; give its CUDA source".into()))
         },
