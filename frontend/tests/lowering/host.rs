@@ -118,6 +118,7 @@ fn a_launch_is_lost_only_if_it_has_vanished() {
     check("#define GO k<<<1, 2>>>(0, missing)\nvoid run() { GO; }", &[], true);
     check("#ifndef __CUDA_ARCH__\nvoid run() { k<<<1, 2>>>(0, 3); }\n#endif", &[], true);
     check("#if 0\nvoid run() { k<<<1, 2>>>(0, 3); }\n#endif", &[], false);
+    check("template <class T> struct S { __device__ void f(T t) { t.k(); } }; void run() { missing(); }", &[], false);
     let template = "template <class T> void go(T x) { k<<<1, 2>>>(0, x + 1); } struct S {};";
     check(&format!("{template} template void go(int);"), &["go"], false);
     check(&format!("{template} template void go(int); template void go(S);"), &["go"], true);

@@ -128,8 +128,8 @@ impl<'u> Lowerer<'u> {
                 self.host().escapes.add(Escape::Type(entry.ty().result()), Gap::new(GapKind::Launch, span, cause));
             }
             self.lower_promised();
-            for function in self.definitions[start..].to_vec() {
-                self.find_hidden_pointers(function);
+            for at in start..self.definitions.len() {
+                self.find_hidden_pointers(self.definitions[at]);
             }
             let verdicts = self.host().resolve();
             let graph = &self.host.as_ref().expect("it is host code").graph;

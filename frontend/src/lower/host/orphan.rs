@@ -166,11 +166,17 @@ impl<'u> Lowerer<'u> {
             words.contains("##") || words.iter().any(|word| host.graph.names.contains(*word))
         };
         let items = outline.items.iter().filter(|item| item.is_users && host.has_orphans());
-        for item in
-            items.filter(|item| !graph::is_for_device(item.cursor) || launch::is_in(&outline.tokens(item.extent)))
-        {
+        let launches_nothing =
+            |function: Cursor<'u>, text| graph::is_for_device(function) && !launch::is_in(&outline.tokens(text));
+        for item in items.filter(|item| !launches_nothing(item.cursor, item.extent)) {
             if is_of_interest(item.extent) {
-                found.push((item.extent.file, host.orphans(item.extent, &Nodes::of(item.cursor))));
+                let mut orphans = host.orphans(item.extent, &Nodes::of(item.cursor));
+                for member in item.cursor.children().into_iter().filter(|_| item.cursor.is_class()) {
+                    let text =
+                        member.extent().filter(|&text| member.body().is_some() && launches_nothing(member, text));
+                    orphans.retain(|orphan| !text.is_some_and(|text| text.holds(item.extent.file, orphan.offset)));
+                }
+                found.push((item.extent.file, orphans));
             }
         }
         let mut stretches: Vec<Extent> =
