@@ -95,7 +95,8 @@ pub struct Access {
     pub bytes: Term,
     pub volatile: bool,
     /// For a read, the applications of the `Load` symbols that it binds. For a write, the values stored, which cover
-    /// it without a hole; or one `u8` that fills it; or none, where they are not known.
+    /// it without a hole; or one `u8` that fills it, or stands for what does; or none, where they are not known.
+    /// For an atomic addition that is never negative, its result, applied last to the offset and the amount.
     pub parts: Vec<Part>,
     pub span: Span,
 }
@@ -154,6 +155,12 @@ pub struct Loop {
 impl ArrayId {
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+impl Access {
+    pub fn takes_ticket(&self) -> bool {
+        matches!(self.kind, AccessKind::AtomicUpdate(_)) && !self.parts.is_empty()
     }
 }
 

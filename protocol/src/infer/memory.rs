@@ -4,8 +4,8 @@ use super::Run;
 use super::local::Local;
 use super::pointer::{ArrayKey, Object, ObjectId, Pointer, Value, bits_type};
 use super::state::State;
-use crate::{Access, AccessKind, Array, ArrayId, Part, Role, Step, Symbol, Term, Variation};
-use jaminan::{AtomicOp, Expr, ExprKind, Op, Scope, Shape, Space, Type};
+use crate::{Access, AccessKind, Array, ArrayId, Interval, Part, Role, Step, Symbol, SymbolId, Term, Variation};
+use jaminan::{Expr, ExprKind, HavocCause, Op, Shape, Space, Type};
 use std::rc::Rc;
 
 /// The longest constant table in which a computed index is looked up.
@@ -114,11 +114,16 @@ impl Run<'_> {
             access.parts.push(Part { at, value });
             return self.value_of(ty, value);
         }
-        let symbol = Symbol::new(name, bits_type(ty), Role::Contents(array)).at(self.span);
-        let contents = *self.read_as_constant.entry((array, ty)).or_insert_with(|| self.protocol.terms.declare(symbol));
+        let contents = self.contents(array, ty);
         let bits = self.terms().apply(contents, &[offset]);
         let unknown = self.value_of(ty, bits);
         self.look_up(array, offset, ty, unknown).unwrap_or(unknown)
+    }
+
+    /// The symbol for what an array holds, if the kernel never writes it.
+    pub(super) fn contents(&mut self, array: ArrayId, ty: Type) -> SymbolId {
+        let symbol = Symbol::new(&self.protocol.array(array).name, bits_type(ty), Role::Contents(array)).at(self.span);
+        *self.read_as_constant.entry((array, ty)).or_insert_with(|| self.protocol.terms.declare(symbol))
     }
 
     fn initializer(&self, array: ArrayId) -> Option<&jaminan::Global> {
@@ -207,29 +212,38 @@ impl Run<'_> {
         }
     }
 
+    /// `amount` is given for an addition.
     pub(super) fn atomic(
         &mut self,
         at: Pointer,
         ty: Type,
-        op: AtomicOp,
-        scope: Scope,
+        kind: AccessKind,
+        amount: Option<Term>,
         state: &mut State,
         out: &mut Vec<Step>,
     ) -> Value {
-        let kind = if op == AtomicOp::Load { AccessKind::AtomicRead(scope) } else { AccessKind::AtomicUpdate(scope) };
-        let cause = jaminan::HavocCause::Opaque("the result of an atomic operation".to_owned());
-        for (chosen, target) in self.resolve(at) {
+        const RESULT: &str = "the result of an atomic operation";
+        let targets = self.resolve(at);
+        let terms = &self.protocol.terms;
+        let grows = |&amount: &Term| terms.range(amount).is_within(Interval { low: 0, high: i32::MAX.into() });
+        let is_traced =
+            matches!(&targets[..], [(_, Target::Arrays(arrays))] if !self.protocol.array(arrays[0]).untraced);
+        let amount = amount.filter(|amount| ty.is_integer() && ty.bits() >= 32 && is_traced && grows(amount));
+        let args: Vec<Term> = amount.into_iter().flat_map(|amount| [at.offset, amount]).collect();
+        let result = self.each_iteration(self.opaque_symbol(bits_type(ty), RESULT).varying(Variation::ByThread), &args);
+        for (chosen, target) in targets {
             match target {
                 Target::Local(id) => {
-                    let value = self.havoc(ty, &cause);
+                    let value = self.havoc(ty, &HavocCause::Opaque(RESULT.to_owned()));
                     self.update_local(id, chosen, state, |run, local| run.write_local(local, at.offset, ty, value));
                 }
                 Target::Arrays(arrays) => {
-                    let access = self.scalar_access(kind, at.offset, ty);
+                    let parts = amount.map(|_| Part { at: 0, value: result }).into_iter().collect();
+                    let access = Access { parts, ..self.scalar_access(kind, at.offset, ty) };
                     self.emit(chosen, &arrays, &access, out);
                 }
             }
         }
-        self.havoc(ty, &cause)
+        self.value_of(ty, result)
     }
 }

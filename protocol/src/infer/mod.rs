@@ -89,6 +89,8 @@ struct Run<'a> {
     objects: Objects,
     /// Arrays that were read as never written.
     read_as_constant: BTreeMap<(ArrayId, Type), SymbolId>,
+    /// For such an array, the symbol of a copy from it.
+    moved: BTreeMap<ArrayId, SymbolId>,
     /// The counters of the enclosing loops.
     counters: Vec<Term>,
     /// Threads on their way to the end of a block.
@@ -143,6 +145,7 @@ impl<'a> Run<'a> {
             protocol,
             objects: Objects::default(),
             read_as_constant: BTreeMap::new(),
+            moved: BTreeMap::new(),
             counters: Vec::new(),
             leaving: Vec::new(),
             labels: 0,

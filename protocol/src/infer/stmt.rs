@@ -3,8 +3,8 @@
 use super::pointer::{Value, bits_type};
 use super::state::State;
 use super::{Frame, Run, STATEMENT_LIMIT};
-use crate::{Doubt, Path, Role, Step, Term, Variation};
-use jaminan::{AssumeKind, GapKind, HavocCause, Label, Stmt, StmtKind, Type, VarId};
+use crate::{AccessKind, Doubt, Path, Role, Step, Term, Variation};
+use jaminan::{AssumeKind, AtomicOp, GapKind, HavocCause, Label, Op, Stmt, StmtKind, Type, VarId};
 use std::rc::Rc;
 
 /// How many threads had left by some point, to tell later whether more have.
@@ -93,12 +93,16 @@ impl<'a> Run<'a> {
                 let (address, value) = (self.pointer(frame, state, address), self.eval(frame, state, stored));
                 self.store(address, stored.ty, value, *volatile, state, out);
             }
-            StmtKind::Atomic { to, op, address, scope, .. } => {
+            StmtKind::Atomic { to, op, address, operands, scope } => {
                 let address = self.pointer(frame, state, address);
-                for operand in &stmt.operands()[1..] {
-                    self.scalar(frame, state, operand);
-                }
-                state.vars[to.index()] = Some(self.atomic(address, type_of(to), *op, *scope, state, out));
+                let operands: Vec<Term> = operands.iter().map(|operand| self.scalar(frame, state, operand)).collect();
+                let amount = operands.first().copied().filter(|_| *op == AtomicOp::Apply(Op::Add));
+                let kind = if *op == AtomicOp::Load {
+                    AccessKind::AtomicRead(*scope)
+                } else {
+                    AccessKind::AtomicUpdate(*scope)
+                };
+                state.vars[to.index()] = Some(self.atomic(address, type_of(to), kind, amount, state, out));
             }
             StmtKind::Copy { to, from, bytes } | StmtKind::AsyncCopy { to, from, bytes } => {
                 let (to, from) = (self.pointer(frame, state, to), self.pointer(frame, state, from));

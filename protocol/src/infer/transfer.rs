@@ -5,7 +5,7 @@ use super::local::{Local, Rest};
 use super::memory::Target;
 use super::pointer::{Object, ObjectId, Pointer, Value};
 use super::state::State;
-use crate::{AccessKind, Part, Step, Term};
+use crate::{AccessKind, Part, Step, Symbol, Term};
 use jaminan::{GapKind, Op, Type};
 use std::rc::Rc;
 
@@ -123,13 +123,31 @@ impl Run<'_> {
                 }),
                 (Target::Arrays(arrays), _) => {
                     let mut access = self.access(AccessKind::Write, to.offset, bytes);
-                    for (&(at, _), &value) in pieces.iter().flatten().zip(&values) {
-                        access.parts.push(Part { at, value: self.lose_sight_of(value) });
-                    }
+                    let pieces = pieces.iter().flatten().zip(&values);
+                    access.parts = match self.moved_contents(from, to.offset) {
+                        Some(value) => vec![Part { at: 0, value }],
+                        None => {
+                            pieces.map(|(&(at, _), &value)| Part { at, value: self.lose_sight_of(value) }).collect()
+                        }
+                    };
                     self.emit(chosen, &arrays, &access, out);
                 }
             }
         }
+    }
+
+    /// Stands for the bytes of an array that is never written, moved by some distance. Two copies that agree on it
+    /// store the same byte wherever they overlap.
+    fn moved_contents(&mut self, from: Pointer, to: Term) -> Option<Term> {
+        let id = ObjectId(self.protocol.terms.number(from.object)? as u32);
+        let &Object::Array(array) = self.objects.get(id) else { return None };
+        if self.may_be_written(array) {
+            return None;
+        }
+        let symbol = Symbol { uses: vec![self.contents(array, Type::U8)], ..self.opaque_symbol(Type::U8, COPIED) };
+        let moved = *self.moved.entry(array).or_insert_with(|| self.protocol.terms.declare(symbol));
+        let distance = self.terms().sub(from.offset, to);
+        Some(self.terms().apply(moved, &[distance]))
     }
 
     /// The local object that a range is the whole of.

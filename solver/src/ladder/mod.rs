@@ -127,6 +127,11 @@ impl Ladder {
         matches!(self.solve(terms, conditions, Goal::Proof), Answer::Unsat)
     }
 
+    /// What Z3 has done so far. It is the same on every run; 20 million take about a second.
+    pub fn work(&self) -> u64 {
+        self.session.engine.get().map_or(0, Engine::work)
+    }
+
     /// The linear problem that a proof is first tried on, in SMT-LIB.
     pub fn smt(&mut self, terms: &Terms, conditions: &[Term]) -> String {
         let query = self.encoder.conjunction(terms, conditions);

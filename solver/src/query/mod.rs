@@ -10,6 +10,7 @@ mod divergence;
 mod order;
 mod race;
 mod threads;
+mod tickets;
 mod values;
 mod witness;
 

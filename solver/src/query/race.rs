@@ -7,6 +7,9 @@ use protocol::phases::{Between, EventId, Level, Meeting, Order, meetings};
 use protocol::{Access, AccessKind, ArrayId, Doubt, Side, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// What a kernel may still spend, in the ladder's units, once one pair has kept it from a proof.
+const WORK_WITHOUT_A_PROOF: u64 = 60_000_000;
+
 /// What an alarm is reported once for.
 type Places = (ArrayId, [Span; 2]);
 
@@ -14,24 +17,36 @@ impl<'a> Prover<'a> {
     pub(super) fn find_races(&mut self) {
         let mut found: BTreeMap<Places, Finding> = BTreeMap::new();
         let mut undecided: BTreeMap<Places, Gap> = BTreeMap::new();
-        for &level in &self.questions.race_levels {
-            for meeting in self.meetings(level) {
-                let places = self.places(meeting);
-                let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
-                if !found.get(&places).map_or(!undecided.contains_key(&places), may_improve) {
-                    continue;
-                }
-                match self.race(meeting, level) {
-                    Outcome::Safe => {}
-                    Outcome::GaveUp(reason) => {
-                        let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
-                        let question = format!("whether this access to `{name}` races with the one at line {line}");
-                        undecided.insert(places, gave_up(reason, places.1[0], &question));
-                    }
-                    Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),
-                    Outcome::Found(finding) => drop(found.entry(places).or_insert(*finding)),
-                }
+        let levels = self.questions.race_levels.iter();
+        let mut all: Vec<_> =
+            levels.flat_map(|&level| self.meetings(level).into_iter().map(move |m| (level, m))).collect();
+        // The likeliest to be certain come first: exact ones, and of those a read against a write.
+        all.sort_by_cached_key(|&(_, meeting)| {
+            (!self.may_be_certain(meeting), self.accesses(meeting).iter().all(|access| access.kind.writes()))
+        });
+        let mut work_limit = None;
+        for (level, meeting) in all {
+            let places = self.places(meeting);
+            let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
+            if !found.get(&places).map_or(!undecided.contains_key(&places), may_improve) {
+                continue;
             }
+            if work_limit.is_some_and(|limit| self.ladder.work() > limit) {
+                let detail = "the search for more races stopped here, since no proof was possible any more";
+                self.findings.race_gaps.push(Gap::new(GapKind::Limit, places.1[0], detail));
+                break;
+            }
+            match self.race(meeting, level) {
+                Outcome::Safe => continue,
+                Outcome::GaveUp(reason) => {
+                    let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
+                    let question = format!("whether this access to `{name}` races with the one at line {line}");
+                    undecided.insert(places, gave_up(reason, places.1[0], &question));
+                }
+                Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),
+                Outcome::Found(finding) => drop(found.entry(places).or_insert(*finding)),
+            }
+            work_limit.get_or_insert(self.ladder.work() + WORK_WITHOUT_A_PROOF);
         }
         undecided.retain(|places, _| !found.contains_key(places));
         self.findings.race_gaps.extend(undecided.into_values());
@@ -46,15 +61,12 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// A read against a write comes first: that is certain more often than two writes are.
     fn meetings(&mut self, level: Level) -> Vec<Meeting> {
         let two_threads = self.two_threads(level);
         if self.normalize(&two_threads).is_none() {
             return Vec::new();
         }
-        let mut all = meetings(self.protocol, self.flow, level, |barrier| self.findings.uniform.contains(&barrier));
-        all.sort_by_key(|&meeting| self.accesses(meeting).iter().all(|access| access.kind.writes()));
-        all
+        meetings(self.protocol, self.flow, level, |barrier| self.findings.uniform.contains(&barrier))
     }
 
     pub(super) fn accesses(&self, meeting: Meeting) -> [&'a Access; 2] {
@@ -101,7 +113,9 @@ impl<'a> Prover<'a> {
 
     fn race(&mut self, meeting: Meeting, level: Level) -> Outcome {
         let Some((mut query, between)) = self.collision(meeting, level) else { return Outcome::Safe };
-        if self.refutes(&query.conditions) {
+        if self.refutes(&query.conditions)
+            || self.assume_distinct_tickets(&mut query) && self.refutes(&query.conditions)
+        {
             return Outcome::Safe;
         }
         let [a, b] = self.accesses(meeting);

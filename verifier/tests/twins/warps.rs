@@ -32,3 +32,10 @@ fn accepted_arms_pair_by_count() {
     assert_eq!(codes(&ARMS.replace('@', "16"), &options), [Code::BarrierDivergence]);
     assert_eq!(verdict(&ARMS.replace('@', "32").replace("s[t] = 2; sync;", "sync; s[t] = 2;")), Verdict::True);
 }
+
+#[test]
+fn a_kernel_that_needs_no_barrier_is_free_of_races_though_one_diverges() {
+    let race = |body: &str| check(&source(body, ""), &options(64, 1)).verdicts[&verifier::Check::Race];
+    assert_eq!(race("s[t] = 1; if (t < 8) sync; out[t] = s[t];"), Verdict::Proved);
+    assert_ne!(race("s[t] = 1; sync; if (t < 8) sync; out[t] = s[t ^ 1];"), Verdict::Proved);
+}
