@@ -107,6 +107,11 @@ fn a_kernel_is_lost_where_its_address_goes_out_of_sight() {
     {
         check(&run(lost), &["run"], true);
     }
+    let ask = "bool ask(const void *f) { cudaFuncAttributes a; cudaFuncGetAttributes(&a, f);";
+    let caller = "return a.numRegs; } void run() { ask((const void *)k); }";
+    check(&format!("{ask} {caller}"), &["run"], false);
+    check(&format!("const void *last; {ask} last = f; {caller}"), &["run"], true);
+    check(&format!("void raw(const void *); {ask} raw(f); {caller}"), &["run"], true);
     check("auto *table = k;", &[], true);
     check("auto get() { return k; }", &["get"], true);
 }

@@ -138,14 +138,16 @@ pub fn of_value(expression: Cursor) -> Escape {
 
 impl<'u> Lowerer<'u> {
     /// A pointer to a function is traced by its type while it stays among local variables. These put it out of sight: a
-    /// cast, unless for the runtime's sake, and an assignment to any other memory.
+    /// cast, unless for a callee that only looks at it, and an assignment to any other memory.
     pub(super) fn find_hidden_pointers(&mut self, function: Cursor<'u>) {
         if function.is_in_system_header() || !self.host().is_followed(function) {
             return;
         }
         let (mut hidden, mut for_runtime) = (Vec::new(), FxHashSet::default());
         function.walk(|node| {
-            if node.kind() == CXCursor_CallExpr && node.referenced().is_some_and(launch::is_given_kernel) {
+            let is_trusted =
+                |callee| launch::is_given_kernel(callee) || (casts_function(node) && only_inspects(callee));
+            if node.kind() == CXCursor_CallExpr && node.referenced().is_some_and(is_trusted) {
                 let layers = |argument| std::iter::successors(Some(argument), |&outer| launch::cast_operand(outer));
                 for_runtime.extend(node.arguments().into_iter().flat_map(layers));
             } else if node.kind() == CXCursor_BinaryOperator && node.binary_operator() == CXBinaryOperator_Assign {
@@ -169,6 +171,34 @@ impl<'u> Lowerer<'u> {
             self.host().escapes.add(of_value(value), gap);
         }
     }
+}
+
+fn casts_function(call: Cursor) -> bool {
+    call.arguments().into_iter().any(|argument| is_function_pointer(launch::uncast(argument).ty()))
+}
+
+/// Whether a function that is handed a kernel as a `void *` has no way to launch it, or to pass it on.
+fn only_inspects(function: Cursor) -> bool {
+    let Some(function) = function.definition().filter(|found| found.is_function() && !found.takes_object()) else {
+        return false;
+    };
+    let is_number = |ty: Ty| ty.is_void() || ty.scalar().is_some_and(|scalar| scalar != jaminan::Type::Ptr);
+    let is_inert =
+        |ty: Ty| is_number(ty) || (ty.is_pointer() && ty.pointee().is_const() && ty.pointee().bytes() == Some(1));
+    let may_pass_on = |node: Cursor| match (node.kind(), node.referenced()) {
+        (CXCursor_CallExpr, Some(callee)) if callee.is_in_system_header() => {
+            ["Launch", "Graph", "Configur"].iter().any(|word| callee.name().contains(word))
+        }
+        (CXCursor_CallExpr, Some(callee)) if callee.is_defaulted() => false,
+        (CXCursor_CallExpr, _) => !node.arguments().into_iter().all(|argument| is_inert(argument.ty())),
+        (CXCursor_DeclRefExpr, Some(named)) if named.has_static_storage() => {
+            !is_number(named.ty()) && !named.is_in_system_header() && named.parent() != Some(function)
+        }
+        _ => node.is_expression() && node.ty().kind() == CXType_Dependent,
+    };
+    is_number(function.ty().result())
+        && function.ty().parameters().into_iter().all(|ty| is_inert(ty) || (ty.is_pointer() && ty.pointee().is_void()))
+        && function.descendants_that(may_pass_on).is_empty()
 }
 
 /// A local variable, or a part of one.
