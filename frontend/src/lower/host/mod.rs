@@ -40,6 +40,7 @@ pub struct HostState<'u> {
     /// For each function that is followed, how many calls lie between it and one that leads to a launch.
     depths: FxHashMap<Cursor<'u>, Option<u32>>,
     doubts: FxHashMap<Cursor<'u>, bool>,
+    memo: orphan::Memo<'u>,
 }
 
 impl<'u> Lowerer<'u> {
@@ -74,9 +75,18 @@ impl<'u> Lowerer<'u> {
         // Host code gets its own copy of each function, since it is lowered by other rules.
         self.functions.clear();
         self.specials.clear();
-        let (inspector, depths, doubts) = (Inspector::new(outline), Default::default(), Default::default());
-        self.host =
-            Some(HostState { outline, inspector, sides: Sides::new(outline), graph, targets, escapes, depths, doubts });
+        let (inspector, (depths, doubts, memo)) = (Inspector::new(outline), Default::default());
+        self.host = Some(HostState {
+            outline,
+            inspector,
+            sides: Sides::new(outline),
+            graph,
+            targets,
+            escapes,
+            depths,
+            doubts,
+            memo,
+        });
         self.find_unseen_names(kernels, end);
         self.lower_entries(kernels);
     }

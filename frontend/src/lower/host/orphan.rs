@@ -8,7 +8,7 @@ use crate::lower::Lowerer;
 use crate::survey::{self, Outline};
 use clang_sys::*;
 use jaminan::{Gap, GapKind, Kernel};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const JUMPS: [(CXCursorKind, &str); 5] = [
     (CXCursor_ReturnStmt, "return"),
@@ -39,6 +39,13 @@ struct Nodes {
     names: FxHashSet<(u32, String)>,
     /// Variables that did not compile: a use of one is dropped with no error.
     invalid: FxHashSet<String>,
+}
+
+/// Many instances and lambdas share one text.
+#[derive(Default)]
+pub struct Memo<'u> {
+    nodes: FxHashMap<Cursor<'u>, Nodes>,
+    orphans: FxHashMap<(Cursor<'u>, u32, u32), Vec<Orphan<'u>>>,
 }
 
 impl Nodes {
@@ -116,13 +123,23 @@ impl<'u> HostState<'u> {
         orphans
     }
 
+    fn remembered_orphans(&mut self, written: Cursor<'u>, text: Extent<'u>) -> Vec<Orphan<'u>> {
+        let key = (written, text.start, text.end);
+        if !self.memo.orphans.contains_key(&key) {
+            self.memo.nodes.entry(written).or_insert_with(|| Nodes::of(written));
+            let orphans = self.orphans(text, &self.memo.nodes[&written]);
+            self.memo.orphans.insert(key, orphans);
+        }
+        self.memo.orphans[&key].clone()
+    }
+
     fn has_orphans(&self) -> bool {
         !self.outline.errors.is_empty() || !self.sides.host_only.is_empty()
     }
 }
 
 /// Those in a function's own statements, and those in its lambdas that are no jumps. An instance has its template's.
-pub fn in_function<'u>(host: &HostState<'u>, function: Cursor<'u>) -> (Vec<Orphan<'u>>, Vec<Orphan<'u>>) {
+pub fn in_function<'u>(host: &mut HostState<'u>, function: Cursor<'u>) -> (Vec<Orphan<'u>>, Vec<Orphan<'u>>) {
     let written = function.pattern().and_then(Cursor::definition).filter(|pattern| pattern.body().is_some());
     let body = written.unwrap_or(function).body().filter(|_| host.has_orphans() && !function.is_in_system_header());
     let Some((body, (start, length))) = body.and_then(|body| Some((body, body.shown()?))) else {
@@ -131,9 +148,11 @@ pub fn in_function<'u>(host: &HostState<'u>, function: Cursor<'u>) -> (Vec<Orpha
     // A lambda inside a template is an instance with no template to ask.
     let outermost = function.ancestors().filter(|scope| scope.is_function()).last();
     let outer = outermost.map(|outer| outer.pattern().and_then(Cursor::definition).unwrap_or(outer));
-    let nodes = Nodes::of(outer.or(written).unwrap_or(function));
-    let mut orphans =
-        host.orphans(Extent { file: start.file, start: start.offset, end: start.offset + length }, &nodes);
+    let text = Extent { file: start.file, start: start.offset, end: start.offset + length };
+    let mut orphans = host.remembered_orphans(outer.or(written).unwrap_or(function), text);
+    if orphans.is_empty() {
+        return Default::default();
+    }
     let lambdas = body.descendants_that(|inner| inner.kind() == CXCursor_LambdaExpr);
     let mut in_lambdas = Vec::new();
     for (inner, length) in lambdas.into_iter().filter_map(|lambda| lambda.body()?.shown()) {
