@@ -26,6 +26,7 @@ fn options_reach_the_preprocessor_and_headers_hold_kernels() {
         std: Some("c++14".into()),
         arch: Some("sm_120a".into()),
         instantiate: Vec::new(),
+        ..Options::default()
     };
     let program = frontend::parse_source("main.cu", "#include <kernel.cuh>", &options).unwrap();
     assert!(program.to_string().contains("store a, 1223"), "{program}");
