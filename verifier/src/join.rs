@@ -25,6 +25,8 @@ pub(crate) struct Links {
 #[derive(Serialize, Deserialize)]
 struct Definition {
     key: String,
+    /// The key without the input that a `static` kernel belongs to. Unlike `instance`, no two instances share it.
+    identity: String,
     name: String,
     instance: Option<String>,
     location: Location,
@@ -108,7 +110,8 @@ impl Definition {
             Err(_) => Standing::NoCode,
         };
         let (key, name, instance) = (target.key.clone(), kernel.name.clone(), kernel.instance.clone());
-        Definition { key, name, instance, file: canonical(&location.path), location, standing, is_launched }
+        let identity = key.strip_prefix(&format!("{}:", program.files[0])).unwrap_or(&key).into();
+        Definition { key, identity, name, instance, file: canonical(&location.path), location, standing, is_launched }
     }
 
     fn is(&self, launches: &Launches) -> bool {
@@ -127,7 +130,7 @@ impl Definition {
 
     /// `other` is at the same place.
     fn yields_to(&self, other: &Definition) -> bool {
-        let is_same = self.instance == other.instance || self.instance.is_none() || self.standing == Standing::Open;
+        let is_same = self.identity == other.identity || self.instance.is_none() || self.standing == Standing::Open;
         is_same && !self.is_launched && (other.standing, other.is_launched) > (self.standing, false)
     }
 
@@ -210,17 +213,21 @@ pub(crate) fn drop_unused_copies(inputs: &[&Links], reports: &mut [FileReport]) 
     for (at, definition) in definitions(inputs) {
         by_place.entry(definition.place()).or_default().push((at, definition));
     }
-    for (at, copy) in definitions(inputs) {
+    let user_of = |at: usize, copy: &Definition| {
         let mut others = by_place[&copy.place()].iter();
-        let Some(&(user, _)) = others.rfind(|(other, better)| *other != at && copy.yields_to(better)) else { continue };
-        let note = format!(
-            "`{}` of {} is checked where it is used, as in {}",
-            copy.name, reports[at].path, reports[user].path
-        );
-        let (before, report) = (reports[at].kernels.len(), &mut reports[at]);
-        report.kernels.retain(|kernel| !copy.is_reported_by(kernel));
-        if report.kernels.len() < before && copy.file == inputs[at].path && !report.notes.contains(&note) {
-            report.notes.push(note);
-        }
+        others.rfind(|(other, better)| *other != at && copy.yields_to(better)).map(|(user, _)| *user)
+    };
+    let paths: Vec<String> = reports.iter().map(|report| report.path.clone()).collect();
+    for (at, FileReport { path, kernels, notes, .. }) in reports.iter_mut().enumerate() {
+        kernels.retain(|kernel| {
+            // Instances may print alike, and one that is used must stay.
+            let copies = || inputs[at].definitions.iter().filter(|copy| copy.is_reported_by(kernel));
+            let users: Option<Vec<usize>> = copies().map(|copy| user_of(at, copy)).collect();
+            let Some(&user) = users.iter().flatten().next() else { return true };
+            let note = format!("`{}` of {path} is checked where it is used, as in {}", kernel.name, paths[user]);
+            let is_own = copies().any(|copy| copy.file == inputs[at].path);
+            notes.extend((is_own && !notes.contains(&note)).then_some(note));
+            false
+        });
     }
 }

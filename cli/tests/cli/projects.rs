@@ -121,6 +121,19 @@ fn a_header_is_checked_where_it_is_used() {
 }
 
 #[test]
+fn instances_that_print_alike_are_not_copies() {
+    let header = "template <int N> __device__ int wrap(int i) { return i % N; }
+        template <int (*f)(int)> __global__ void k(int *a) { a[f(threadIdx.x)] = threadIdx.x; }
+        template <class T> void launch(T *a) { k<wrap<32>><<<1, 32>>>(a); }";
+    let sandbox = Sandbox::with(&[
+        ("k.cuh", header),
+        ("main.cu", "#include \"k.cuh\"\nvoid host(int *a) { launch(a); }"),
+        ("other.cu", "#include \"k.cuh\"\ntemplate __global__ void k<wrap<8>>(int *);"),
+    ]);
+    assert_eq!(verdicts(&sandbox.check("k.cuh main.cu other.cu")), [Proved, True]);
+}
+
+#[test]
 fn sizes_are_accepted_with_a_warning() {
     let sandbox = Sandbox::with(&[("k.cu", WRAPS)]);
     let run = sandbox.run("check k.cu -b 32 --shared-bytes 128 --size a=32");

@@ -63,6 +63,13 @@ fn a_guess_that_does_not_compile_harms_nothing() {
 }
 
 #[test]
+fn a_guess_does_not_hide_a_launch_that_did_not_compile() {
+    let source = "template <class T> __global__ void k(T *a) { a[threadIdx.x] = 1; }
+        void host(Missing *a) { k<Missing><<<1, 1>>>(a); }";
+    assert_eq!(verdicts(&check(source, "")), [Unknown]);
+}
+
+#[test]
 fn a_specialisation_is_no_guess_for_its_template() {
     let source = "template <class T> __global__ void k(T *a) { *a = threadIdx.x; }
         template <> __global__ void k(float *a) {}";
