@@ -61,3 +61,12 @@ fn a_barrier_that_diverges_from_an_earlier_one_is_replayed() {
     }";
     assert_eq!(true_alarms(source, 4), [(2, true), (3, true), (4, true)]);
 }
+
+#[test]
+fn indices_that_differ_only_in_where_they_wrap_are_compared() {
+    let source = "__global__ void k(int *out) {
+        unsigned a = threadIdx.x - 1, b = threadIdx.x - 2;
+        if (a - (long long)b == 1) out[0] = threadIdx.x;
+    }";
+    assert_eq!(true_alarms(source, 4), [(3, true)]);
+}

@@ -145,7 +145,9 @@ impl System {
         let [a, b] = poly.monomials().filter_map(borrow).collect::<Vec<_>>()[..] else { return None };
         let borrows = &Poly::from(a) - &b.into();
         let distance = &(&self.borrows[&a] - &self.borrows[&b]) + &borrows.map(|sign| sign << 32);
-        if distance.variable_part().primitive().1 != *poly || distance.constant().abs() > 1 << 16 {
+        // `wanted` counts multiples of the factor. That is 2^32 if only the borrows are left, which is no closeness.
+        let (factor, primitive) = distance.variable_part().primitive();
+        if primitive != *poly || distance.constant().abs() > 1 << 16 || factor.abs() > 1 << 12 {
             return None;
         }
         let ideal = poly.filter(|monomial, _| monomial != a.into() && monomial != b.into());
