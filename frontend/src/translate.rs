@@ -1,8 +1,8 @@
 //! From source text to a program: the parses that it takes, and the choice between them.
 
-use crate::clang::{self, Cursor, Unit};
+use crate::clang::{self, Unit};
 use crate::headers::Prelude;
-use crate::instantiate::{self, Probes};
+use crate::instantiate::{self, Probes, Trial};
 use crate::lower::Lowerer;
 use crate::repository::{self, Repository};
 use crate::survey::{self, Outline};
@@ -145,7 +145,7 @@ impl Source<'_> {
             }
             let probes = Probes::new(&outline, self.options);
             return match probes.is_empty() {
-                true => Ok(self.lower(&outline, setup, &probes, &[])),
+                true => Ok(self.lower(&outline, setup, &probes, None)),
                 false => self.probed(setup, probes),
             };
         }
@@ -160,16 +160,27 @@ impl Source<'_> {
             trial.check_requests()?;
             match rounds.next().and_then(|_| trial.revised()) {
                 Some(revised) => probes = revised,
-                None => return Ok(self.lower(&outline, setup, &probes, &trial.guessed())),
+                None => return Ok(self.lower(&outline, setup, &probes, Some(&trial))),
             }
         }
     }
 
-    fn lower<'u>(&self, outline: &'u Outline<'u>, setup: &Setup, probes: &Probes, guessed: &[Cursor<'u>]) -> Attempt {
+    fn lower<'u>(
+        &self,
+        outline: &'u Outline<'u>,
+        setup: &Setup,
+        probes: &Probes,
+        trial: Option<&Trial<'_, 'u>>,
+    ) -> Attempt {
         // What follows in the main file is not the user's.
         let end = if probes.is_empty() { u32::MAX } else { self.text.len() as u32 };
         let mut lowerer = Lowerer::new(outline.unit, self.name);
-        let (mut kernels, sources): (Vec<_>, Vec<_>) = survey::kernels(outline, &mut lowerer).into_iter().unzip();
+        let guessed = trial.map_or(Vec::new(), Trial::guessed);
+        let mut found = survey::kernels(outline, &mut lowerer);
+        found.retain(|(_, source)| {
+            !trial.zip(*source).is_some_and(|(trial, source)| trial.is_unwanted(source, self.options))
+        });
+        let (mut kernels, sources): (Vec<_>, Vec<_>) = found.into_iter().unzip();
         let mut open = Vec::new();
         for (kernel, source) in std::iter::zip(&mut kernels, &sources) {
             kernel.guessed = source.is_some_and(|source| guessed.contains(&source.canonical()));

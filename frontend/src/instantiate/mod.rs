@@ -212,6 +212,15 @@ impl<'u> Trial<'_, 'u> {
         Some(Probes(kept)).filter(|kept| kept != self.probes)
     }
 
+    /// Whether a kernel is an instance that nobody asked for, of a template that the options both select and instantiate.
+    pub fn is_unwanted(&self, kernel: Cursor<'u>, options: &Options) -> bool {
+        let is_among = |names: &[String]| names.iter().any(|name| is_named(kernel, name));
+        let selected =
+            options.guessing.iter().flat_map(|guessing| &guessing.kernels).filter(|name| !name.contains('<'));
+        let is_asked_for = self.instances.iter().flatten().any(|instance| instance.canonical() == kernel.canonical());
+        is_among(&selected.cloned().collect::<Vec<_>>()) && is_among(&options.instantiate) && !is_asked_for
+    }
+
     pub fn guessed(&self) -> Vec<Cursor<'u>> {
         let all = std::iter::zip(&self.probes.0, &self.instances);
         let guesses = all.filter(|(probe, _)| matches!(probe.purpose, Purpose::Guess { .. }));

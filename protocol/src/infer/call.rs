@@ -79,6 +79,9 @@ impl<'a> Run<'a> {
                 out.push(run.gap(GapKind::Recursion, format!("recursive call to `{name}`")));
                 return Some(run.skip_call(Some(function), call, state));
             }
+            if run.cuts_off(function, &call.args) {
+                return Some(run.skip_call(None, call, state));
+            }
             let (mut state, result) = run.call(function, &call.args, state, out)?;
             if let Some((var, _)) = call.result {
                 state.vars[var.index()] = result;

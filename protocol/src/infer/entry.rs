@@ -221,16 +221,20 @@ impl Run<'_> {
     fn fixed_by(&self, condition: Term) -> Option<(String, u64)> {
         let terms = &self.protocol.terms;
         let [mut variable, constant] = terms.as_op(condition, Op::Eq)?;
-        let number = terms.number(constant)?;
+        let (Kind::Const(value), compared_as) = (terms.kind(constant), terms.ty(constant)) else { return None };
         if let Some([inner]) = terms.as_op(variable, Op::Convert) {
-            variable = Some(inner).filter(|&inner| terms.ty(inner).bits() <= terms.ty(variable).bits())?;
+            let from = terms.ty(inner);
+            variable = Some(inner)
+                .filter(|_| from.bits() <= compared_as.bits() && from.is_float() == compared_as.is_float())?;
         }
         let Kind::Apply(id, _) = terms.kind(variable) else { return None };
         let symbol = terms.symbol(*id);
         let is_input = matches!(symbol.role, Role::Param | Role::Builtin(Builtin::BlockDim | Builtin::GridDim, _));
         let is_new = !self.guesses.fixed.contains_key(&symbol.name);
-        (is_input && is_new && !symbol.ty.is_float() && symbol.range.contains(number))
-            .then(|| (symbol.name.clone(), number as u64))
+        let own = Op::Convert.apply(symbol.ty, compared_as, &[*value])?;
+        let is_possible = Op::Convert.apply(compared_as, symbol.ty, &[own]) == Some(*value)
+            && symbol.range.contains(symbol.ty.number(own));
+        (is_input && is_new && is_possible).then(|| (symbol.name.clone(), own))
     }
 
     /// Ends the trial of the axes that are only copied: those that reached the protocol are used.

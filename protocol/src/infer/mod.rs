@@ -29,8 +29,10 @@ use rustc_hash::FxHashMap;
 use state::State;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Statements that one run may execute, after inlining and unrolling.
+/// Statements that one run may execute, after inlining and unrolling, and terms that it may build.
 const STATEMENT_LIMIT: usize = 2_000_000;
+/// Host code has a cheap way out, so it gets this much less.
+const HOST_DIVISOR: usize = 16;
 
 /// What the user says of the launch.
 #[derive(Clone, Debug, Default)]
@@ -168,6 +170,12 @@ impl<'a> Run<'a> {
 
     fn int(&mut self, ty: Type, number: impl Into<i128>) -> Term {
         self.terms().int(ty, number.into())
+    }
+
+    /// The share of its limit that the run has used, in percent.
+    fn effort(&self) -> usize {
+        let limit = if self.host.is_some() { STATEMENT_LIMIT / HOST_DIVISOR } else { STATEMENT_LIMIT };
+        100 * self.statements.max(self.protocol.terms.count()) / limit
     }
 
     fn new_label(&mut self) -> Label {

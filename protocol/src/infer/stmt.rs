@@ -30,8 +30,10 @@ impl<'a> Run<'a> {
             self.span = stmt.span;
         }
         self.statements += 1;
-        if self.statements > STATEMENT_LIMIT {
-            out.push(self.gap(GapKind::Limit, format!("more than {STATEMENT_LIMIT} statements after inlining")));
+        if self.effort() >= 100 {
+            out.push(
+                self.gap(GapKind::Limit, format!("more than {STATEMENT_LIMIT} statements or terms after inlining")),
+            );
             return self.halt(out);
         }
         match &stmt.kind {

@@ -1,7 +1,7 @@
 //! The contracts that a kernel is checked under: one for each different launch site, as far as the options leave it open.
 
 use super::ContractError;
-use crate::{Level, Options};
+use crate::{Check, Level, Options};
 use jaminan::{Argument, Gap, HostValue, Kernel, LaunchTarget, Program, Site};
 use protocol::{Contract, Doubt, Protocol, Step};
 
@@ -11,7 +11,8 @@ pub(crate) fn protocols(program: &Program, kernel: &Kernel, options: &Options) -
     let sites = target.map_or(Vec::new(), |target| sites(program, kernel, target, options));
     let lost = target.map_or(&[][..], |target| &target.lost);
     // Inside a block, the grid's other axes change nothing.
-    let is_settled = options.block_dim.is_some() && (options.grid_dim.is_some() || options.level == Level::Block);
+    let stays_in_block = options.level == Level::Block || !options.checks.contains(&Check::Race);
+    let is_settled = options.block_dim.is_some() && (options.grid_dim.is_some() || stays_in_block);
     let mut protocols = Vec::new();
     if sites.is_empty() || !lost.is_empty() {
         protocols.push(without_site(program, kernel, options, if is_settled { &[] } else { lost })?);

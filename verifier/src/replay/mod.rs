@@ -23,7 +23,7 @@ pub const NOT_REPRODUCED: &str = "a witness that the simulator does not bear out
 /// Steps for one kernel: on the witnesses of its true alarms, on those of its potential ones, on a search, and on
 /// shrinking what was found.
 const TRUE_STEPS: u64 = 60_000_000;
-const POTENTIAL_STEPS: u64 = 2_000_000;
+const POTENTIAL_STEPS: u64 = 40_000_000;
 const SEARCH_STEPS: u64 = 1_500_000;
 const SHRINK_STEPS: u64 = 1_500_000;
 
@@ -61,7 +61,7 @@ pub(crate) fn replay(
     for (certainty, budget) in [(Verdict::True, TRUE_STEPS), (Verdict::Potential, POTENTIAL_STEPS)] {
         let mut steps_left = budget;
         for case in cases.iter_mut().filter(|case| case.alarm.certainty == certainty) {
-            case.run_witness(&rig, &mut found, &mut steps_left, budget / 4);
+            case.run_witness(&rig, &mut found, &mut steps_left, budget / 2);
         }
     }
     search(&rig, &cases, &mut found);

@@ -72,3 +72,33 @@ fn a_setting_overrides_the_site() {
     let options = Options { params: vec![verifier::Condition::parse_setting("n=8").unwrap()], ..Options::default() };
     assert_eq!(check(&source, &options).verdict(), Verdict::True);
 }
+
+#[test]
+fn host_code_too_large_to_run_whole_is_run_in_parts() {
+    let doubled =
+        |level: u32| format!("static void f{level}(int *p, int w) {{ f{0}(p, w + 1); f{0}(p, 2 * w); }}\n", level - 1);
+    let callers: String = (1..=15).map(doubled).collect();
+    let host = format!(
+        "static void f0(int *p, int w) {{ k<<<4, 64>>>(p, 0, @, 0); }}\n{callers} void run(int *p, int w) {{ f15(p, w); }}"
+    );
+    twins(ROWS, &host, "64", "63", Verdict::True);
+}
+
+#[test]
+fn a_float_parameter_can_be_fixed() {
+    let source = "__global__ void k(int *out, float step) { out[threadIdx.x * (int)step]++; }";
+    let verdict = |setting| {
+        let params = vec![verifier::Condition::parse_setting(setting).unwrap()];
+        check(source, &Options { params, ..Options::default() }).verdict()
+    };
+    assert_eq!([verdict("step=1.5"), verdict("step=0.5")], [Verdict::Proved, Verdict::True]);
+}
+
+#[test]
+fn selecting_and_instantiating_a_template_leaves_its_other_instances_out() {
+    let source = "template <unsigned N> __global__ void k(int *out) { out[threadIdx.x * N]++; } void run(int *p) { k<0><<<1, 32>>>(p); }";
+    let mut options = Options { kernels: vec!["k".into()], ..Options::default() };
+    assert_eq!(check(source, &options).verdict(), Verdict::True);
+    options.frontend.instantiate.push("k<1>".into());
+    assert_eq!(check(source, &options).verdict(), Verdict::Proved);
+}

@@ -12,7 +12,8 @@ use super::state::State;
 use super::{Frame, Guesses, Run};
 use crate::{Array, ArrayId, Role, Step, Symbol, SymbolId, Term};
 use jaminan::{
-    FunctionId, Gap, GapKind, HostEntry, HostStmt, LaunchArgs, Program, Shape, Site, Space, Span, Stmt, StmtKind, Type,
+    FunctionId, Gap, GapKind, HostEntry, HostStmt, KernelParam, LaunchArgs, Program, Shape, Site, Space, Span, Stmt,
+    StmtKind, Type, Var, VarId,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -31,6 +32,9 @@ pub(super) struct Host {
     /// What the entry's pointer parameters lead to, until something may have changed it.
     given: BTreeMap<(ArrayId, i64, Type), Term>,
     is_called_freely: bool,
+    follows_launchers: bool,
+    cut_off: BTreeSet<FunctionId>,
+    is_exhausted: bool,
     allocations: usize,
     /// Functions that may run without being followed, and where.
     skipped: Vec<(FunctionId, Span)>,
@@ -62,10 +66,11 @@ impl Launch {
 /// recovered. Needs as large a stack as [`super::infer`].
 pub fn find_launches(program: &mut Program) {
     let (mut sites, mut lost): (Vec<Site>, Vec<(usize, Gap)>) = Default::default();
-    for entry in &program.host.entries {
-        let function = program.function(entry.function);
-        let mut run = Run::new(program, &function.name, function.span, Guesses::default());
-        let host = run.host_entry(entry);
+    let mut waiting: Vec<HostEntry> = program.host.entries.iter().rev().cloned().collect();
+    let mut cut_off = BTreeSet::new();
+    while let Some(entry) = waiting.pop() {
+        let (mut run, host) = run_entry(program, &entry);
+        waiting.extend(host.cut_off.iter().filter(|&&id| cut_off.insert(id)).map(|&id| unseen_entry(program, id)));
         for launch in &host.launches {
             for site in run.sites_of(launch) {
                 let mut alike = sites.iter().filter(|other| other.key == site.key);
@@ -91,12 +96,53 @@ pub fn find_launches(program: &mut Program) {
     }
 }
 
+/// An entry with too much behind it is run again without the calls that lead to launches, which become entries.
+fn run_entry<'a>(program: &'a Program, entry: &HostEntry) -> (Run<'a>, Host) {
+    let function = program.function(entry.function);
+    let attempt = |follows_launchers| {
+        let mut run = Run::new(program, &function.name, function.span, Guesses::default());
+        let host = run.host_entry(entry, follows_launchers);
+        (run, host)
+    };
+    Some(attempt(true)).filter(|(_, host)| !host.is_exhausted).unwrap_or_else(|| attempt(false))
+}
+
+fn unseen_entry(program: &Program, id: FunctionId) -> HostEntry {
+    let function = program.function(id);
+    let describe = |(position, param): (usize, &VarId)| {
+        let Var { name, ty } = &function.vars[param.index()];
+        let shape = if *ty == Type::Ptr { Shape::Pointer(Shape::Scalar(Type::U8).into()) } else { Shape::Scalar(*ty) };
+        KernelParam { name: if name.is_empty() { format!("_{position}") } else { name.clone() }, shape: shape.into() }
+    };
+    HostEntry {
+        function: id,
+        params: function.params.iter().enumerate().map(describe).collect(),
+        has_unseen_callers: true,
+    }
+}
+
 impl Run<'_> {
+    /// Whether a call in host code is left to be run as an entry of its own, with any arguments.
+    pub(super) fn cuts_off(&mut self, function: FunctionId, args: &[Value]) -> bool {
+        if self.host.as_ref().is_none_or(|host| host.follows_launchers) {
+            return false;
+        }
+        // A function that is passed on would be lost from sight.
+        let is_function = |id| matches!(self.objects.get(id), Object::Function(_));
+        let passes_function =
+            args.iter().any(|arg| matches!(arg, Value::Pointer(p) if self.candidates(*p).into_iter().any(is_function)));
+        let reached = functions_reached(self.program, function);
+        let cuts =
+            !passes_function && self.program.host.targets.iter().any(|target| reached.contains(&target.function));
+        self.host().cut_off.extend(cuts.then_some(function));
+        cuts
+    }
+
     fn host(&mut self) -> &mut Host {
         self.host.as_mut().expect("only host code has host statements")
     }
 
-    fn host_entry(&mut self, entry: &HostEntry) -> Host {
+    fn host_entry(&mut self, entry: &HostEntry, follows_launchers: bool) -> Host {
         let mut state = State::default();
         let args: Vec<Value> =
             entry.params.iter().map(|param| self.param(&param.name, &param.shape, &mut state)).collect();
@@ -110,12 +156,16 @@ impl Run<'_> {
             contents: BTreeMap::new(),
             given: BTreeMap::new(),
             is_called_freely: !entry.has_unseen_callers,
+            follows_launchers,
+            cut_off: BTreeSet::new(),
+            is_exhausted: false,
             allocations: 0,
             skipped: Vec::new(),
         });
         self.set_epoch(epoch, &mut state);
         self.call(entry.function, &args, state, &mut Vec::new());
-        if self.statements > super::STATEMENT_LIMIT {
+        if self.effort() >= 100 {
+            self.host().is_exhausted = true;
             let span = self.program.function(entry.function).span;
             self.host().skipped.push((entry.function, span));
         }
@@ -228,7 +278,9 @@ impl Run<'_> {
                     named.extend(targets.iter().position(|target| target.function == function).map(|at| (chosen, at)))
                 }
                 Object::Untraced | Object::Array(_) | Object::Local(_) => {
-                    let escaped: Vec<FunctionId> = self.objects.escaped_functions.iter().copied().collect();
+                    let mut escaped: Vec<FunctionId> = self.objects.escaped_functions.iter().copied().collect();
+ // A caller that is not followed may have passed any kernel.
+ escaped.extend(targets.iter().map(|target| target.function).filter(|_| !self.host().is_called_freely));
                     self.host().skipped.extend(escaped.into_iter().map(|function| (function, span)));
                 }
             }

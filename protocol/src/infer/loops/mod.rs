@@ -10,7 +10,7 @@ pub(super) use closed_form::difference;
 
 use super::state::State;
 use super::stmt::Departures;
-use super::{Frame, Run, STATEMENT_LIMIT};
+use super::{Frame, Run};
 use crate::{Loop, Step, Substitution, Symbol, SyncKind, Term};
 use carried::{Carried, Recurrence};
 use closed_form::Solution;
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
         let helps =
             solution.has_irregular_control || iteration.indexes_locals || exchanges && iteration.statements < 400;
         let once = iteration.again == Term::FALSE;
-        if once || !helps || self.statements > STATEMENT_LIMIT / 4 {
+        if once || !helps || self.effort() > 25 {
             return None;
         }
         trips::count_by_running(self.terms(), iteration.again, &iteration.recurrences, most)
