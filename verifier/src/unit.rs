@@ -19,7 +19,7 @@ pub(crate) struct Unit {
 }
 
 pub(crate) enum Contents {
-    Program(Program),
+    Program(Box<Program>),
     Protocols(Vec<Protocol>),
 }
 
@@ -61,7 +61,7 @@ impl Unit {
             imports.add_to(&mut program);
             links = Links::of(&program);
             program.kernels.retain(|kernel| names.admit_kernel(kernel, &options));
-            Contents::Program(program)
+            Contents::Program(Box::new(program))
         };
         Ok(Unit { contents, options, notes, names, links })
     }

@@ -1,7 +1,7 @@
 //! Each option changes what it should.
 
 use crate::sandbox::{RACY, SAFE, Sandbox, repository, verdicts};
-use verifier::Verdict::{self, Proved, True, Unknown};
+use verifier::Verdict::{self, Proved, True};
 
 /// Races inside a block if it has more than `n` threads, and between any two blocks.
 const WRAP: &str = "__global__ void wrap(int *a, unsigned n) { __requires(n > 0); a[threadIdx.x % n] += blockIdx.x; }";
