@@ -12,6 +12,7 @@ use protocol::phases::{EventId, FactKind, Flow};
 use protocol::{Doubt, Kind, Protocol, Role, SymbolId, Term};
 use std::collections::BTreeSet;
 use std::ops::BitOr;
+use std::sync::OnceLock;
 
 /// Which parts of an access hang on inexact values. With neither, it is CIDI.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,8 +27,8 @@ pub struct Analysis {
     has_unknown: Vec<bool>,
     /// By term: it turns a float into an integer or a truth, which the solver does not follow.
     has_float_test: Vec<bool>,
-    /// An edge from each symbol to those that it is computed from.
-    binders: DiGraphMap<SymbolId, ()>,
+    /// An edge from each symbol to those that it is computed from. Only alarms need it.
+    binders: OnceLock<DiGraphMap<SymbolId, ()>>,
 }
 
 impl BitOr for Dependence {
@@ -49,8 +50,7 @@ impl Analysis {
             has_unknown.push(is_unknown || inherits(&has_unknown));
             has_float_test.push(is_float_test(protocol, term) || inherits(&has_float_test));
         }
-        let edges = terms.symbols().flat_map(|(id, symbol)| symbol.uses.iter().map(move |&used| (id, used)));
-        Analysis { has_unknown, has_float_test, binders: DiGraphMap::from_edges(edges) }
+        Analysis { has_unknown, has_float_test, binders: OnceLock::new() }
     }
 
     /// Whether the launch, the scalar parameters and the iterations give the term a value that the solver can follow.
@@ -88,9 +88,11 @@ impl Analysis {
         let terms = &protocol.terms;
         let inexact = terms.subterms(roots.iter().copied().filter(|&root| !self.is_exact(root)));
         let mut doubts = BTreeSet::new();
+        let edges = terms.symbols().flat_map(|(id, symbol)| symbol.uses.iter().map(move |&used| (id, used)));
+        let binders = self.binders.get_or_init(|| DiGraphMap::from_edges(edges));
         for &term in &inexact {
             let Some(symbol) = terms.head(term) else { continue };
-            let behind = Dfs::new(&self.binders, symbol).iter(&self.binders);
+            let behind = Dfs::new(binders, symbol).iter(binders);
             let is_root = |&id: &SymbolId| terms.symbol(id).uses.is_empty();
             for root in behind.filter(is_root) {
                 let span = if root == symbol { read_of(protocol, flow, term) } else { None };

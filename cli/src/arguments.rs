@@ -100,7 +100,7 @@ struct Resources {
     /// Files or kernels to check at a time [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// The time for each kernel [default: 60]
+    /// The time for each kernel [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// The memory for each file [default: 4096]

@@ -28,6 +28,8 @@ pub struct SiteLaunch {
     pub args: Vec<Argument>,
     /// The guards and assertions on the way to the launch.
     pub conditions: Vec<ValueId>,
+    /// The conditions on which the pointers are those given, where host code chooses among buffers.
+    pub choices: Vec<ValueId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,8 +55,10 @@ pub enum Argument {
     Open,
     Scalar(ValueId),
     Null,
-    /// A pointer that is not null, into a buffer that no earlier argument points into.
-    Buffer,
+    /// A pointer into a buffer that no earlier argument points into.
+    Buffer {
+        is_null: ValueId,
+    },
     /// A pointer `distance` bytes after the earlier one at this position.
     Alias {
         of: usize,
@@ -85,9 +89,17 @@ impl SiteLaunch {
         operands.chain(copy.roots().map(|root| *root)).filter(|&used| used == id).count()
     }
 
-    /// Drops the conditions that say nothing of the shape and the arguments, and the values that nothing uses.
+    /// Drops the inexact conditions that say nothing of the shape and the arguments, and the values that nothing uses.
+    /// Exact ones stay, since they may show that the launch is never reached.
     pub fn prune(&mut self) {
+        // Most kernels never test a pointer for null, so that test ties no guard to the launch.
+        let null_tests: Vec<ValueId> = self
+            .args
+            .iter()
+            .filter_map(|arg| if let Argument::Buffer { is_null } = arg { Some(*is_null) } else { None })
+            .collect();
         let roots: Vec<ValueId> = self.roots().map(|root| *root).collect();
+        let roots = without_one_of_each(roots, &null_tests);
         let mut needed = self.closure(roots);
         let mut waiting: Vec<(ValueId, BTreeSet<ValueId>)> =
             self.conditions.iter().map(|&id| (id, self.closure(vec![id]))).collect();
@@ -96,6 +108,10 @@ impl SiteLaunch {
         {
             needed.extend(waiting.remove(position).1);
         }
+        let is_exact =
+            |inside: &BTreeSet<ValueId>| inside.iter().all(|&id| !matches!(self.values[id], HostValue::Unknown { .. }));
+        needed.extend(waiting.extract_if(.., |(_, inside)| is_exact(inside)).flat_map(|(_, inside)| inside));
+        needed.extend(self.closure(null_tests));
         self.conditions.retain(|id| waiting.iter().all(|(dropped, _)| dropped != id));
 
         let order: Vec<ValueId> = needed.into_iter().collect();
@@ -112,10 +128,10 @@ impl SiteLaunch {
 
     fn roots(&mut self) -> impl Iterator<Item = &mut ValueId> {
         let args = self.args.iter_mut().filter_map(|arg| match arg {
-            Argument::Scalar(id) | Argument::Alias { distance: id, .. } => Some(id),
-            Argument::Open | Argument::Null | Argument::Buffer => None,
+            Argument::Scalar(id) | Argument::Buffer { is_null: id } | Argument::Alias { distance: id, .. } => Some(id),
+            Argument::Open | Argument::Null => None,
         });
-        self.block_dim.iter_mut().chain(&mut self.grid_dim).flatten().chain(args)
+        self.block_dim.iter_mut().chain(&mut self.grid_dim).flatten().chain(args).chain(&mut self.choices)
     }
 
     fn closure(&self, mut waiting: Vec<ValueId>) -> BTreeSet<ValueId> {
@@ -133,4 +149,12 @@ impl HostValue {
     fn operands(&self) -> &[ValueId] {
         if let HostValue::Op(_, _, operands) = self { operands } else { &[] }
     }
+}
+
+/// A value may be both a null test and an argument.
+fn without_one_of_each(mut all: Vec<ValueId>, removed: &[ValueId]) -> Vec<ValueId> {
+    for id in removed {
+        all.iter().position(|other| other == id).map(|position| all.swap_remove(position));
+    }
+    all
 }

@@ -5,7 +5,7 @@ use jaminan::{Gap, Label, Scope, Shape, Space, Span};
 use std::sync::Arc;
 
 /// Ends the name of each symbol that stands for a value of the host and is no parameter of the kernel.
-pub const ON_THE_HOST: &str = " on the host";
+pub(crate) const ON_THE_HOST: &str = " on the host";
 
 #[derive(Clone, Debug)]
 pub struct Protocol {

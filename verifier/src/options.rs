@@ -58,7 +58,7 @@ impl Default for Options {
             accept_split_barriers: false,
             checks: Check::ALL.into(),
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
-            timeout: Duration::from_secs(60),
+            timeout: Duration::from_secs(30),
             memory_megabytes: 4096,
             chosen: Chosen::default(),
         }

@@ -19,7 +19,7 @@ pub(crate) struct Analysis<'a> {
     pub(crate) of_kernel: &'a OfKernel<'a>,
     /// Reports, by position, for the kernels that need no work of their own.
     pub(crate) of_equals: fn(&Program, &Options, Pulse) -> BTreeMap<usize, KernelReport>,
-    pub(crate) of_protocol: fn(Protocol, &Options) -> Result<KernelReport, ContractError>,
+    pub(crate) of_protocol: fn(Vec<Protocol>, &Options) -> Result<KernelReport, ContractError>,
 }
 
 type OfKernel<'a> = dyn Fn(&Program, &Kernel, &Options) -> Result<Vec<KernelReport>, ContractError> + Sync + 'a;
@@ -27,7 +27,7 @@ type OfKernel<'a> = dyn Fn(&Program, &Kernel, &Options) -> Result<Vec<KernelRepo
 const CHECK: Analysis<'static> = Analysis {
     of_kernel: &kernel::check_kernel,
     of_equals: kernel::check_equal_instances,
-    of_protocol: kernel::check_protocol,
+    of_protocol: kernel::check_protocols,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -124,10 +124,10 @@ impl Analysis<'_> {
                 report.notes.extend(program.found_folders.iter().map(note));
                 self.run_on_program(&program, &options, pulse)
             }
-            Contents::Protocols(protocols) => (protocols.into_par_iter())
-                .map(|protocol| {
-                    let blank = KernelReport::of_protocol(&protocol);
-                    guarded(blank, pulse, || (self.of_protocol)(protocol, &options).map(|report| vec![report]))
+            Contents::Protocols(protocols) => (protocols.par_chunk_by(|a, b| (&a.name, a.span) == (&b.name, b.span)))
+                .map(|launches| {
+                    let blank = KernelReport::of_protocol(&launches[0]);
+                    guarded(blank, pulse, || (self.of_protocol)(launches.to_vec(), &options).map(|report| vec![report]))
                 })
                 .collect(),
         };

@@ -162,7 +162,16 @@ impl Run<'_> {
         let shape = Shape::Array { element: element.clone(), count: None }.into();
         let array = Array { name: path.to_owned(), space: Space::Global, shape, untraced: false };
         if let (Argument::Alias { of, distance }, Some(imported)) = (argument, &self.imported) {
-            let (start, offset) = (imported.leaves[of].clone(), self.imported_value(distance));
+            let (mut of, mut distances) = (of, vec![distance]);
+            while let Argument::Alias { of: earlier, distance } = imported.site.launch.args[of] {
+                of = earlier;
+                distances.push(distance);
+            }
+            let (start, zero) = (imported.leaves[of].clone(), self.int(Type::I64, 0));
+            let offset = distances.into_iter().fold(zero, |sum, id| {
+                let distance = self.imported_value(id);
+                self.terms().add(sum, distance)
+            });
             self.protocol.params.push(Param { name: Param::distance(path, &start), value: offset });
             self.protocol.assumptions.push(format!("`{path}` and `{start}` point into one buffer at the launch"));
             let object = self.array_object(ArrayKey::Param(start), |_| array);
@@ -174,7 +183,9 @@ impl Run<'_> {
                 self.protocol.params.push(Param { name: Param::null_test(path), value: Term::TRUE });
                 return self.start_of(ObjectId::NULL);
             }
-            Argument::Buffer => self.objects.nulls.extend([(object, Term::FALSE)]),
+            Argument::Buffer { is_null } => {
+                self.imported.iter_mut().for_each(|imported| imported.null_tests.push((object, is_null)))
+            }
             Argument::Open | Argument::Scalar(_) | Argument::Alias { .. } => {}
         }
         self.start_of(object)

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::axes::Level;
+use super::pointer::ObjectId;
 use crate::{Param, Role, Symbol, Term};
 use jaminan::{Argument, Axis, FileId, HostValue, Kernel, Site, Span, ValueId};
 
@@ -14,6 +15,8 @@ pub(super) struct Imported {
     names: Vec<Option<String>>,
     /// The kernel's leaves so far.
     pub leaves: Vec<String>,
+    /// Whether each pointer is null, which is imported only if the kernel asks.
+    pub null_tests: Vec<(ObjectId, ValueId)>,
 }
 
 impl Run<'_> {
@@ -37,7 +40,14 @@ impl Run<'_> {
                 names[id].get_or_insert_with(|| leaf.path.clone());
             }
         }
-        self.imported = Some(Imported { terms: vec![None; names.len()], names, site, span, leaves: Vec::new() });
+        self.imported = Some(Imported {
+            terms: vec![None; names.len()],
+            names,
+            site,
+            span,
+            leaves: Vec::new(),
+            null_tests: Vec::new(),
+        });
     }
 
     /// What the site passes for the next leaf of the kernel's parameters.
@@ -109,7 +119,8 @@ impl Run<'_> {
                 Some(format!("{name} = {}", self.protocol.terms.number(param.value)?))
             });
         let constants: Vec<String> = constants.collect();
-        let (place, conditions) = (format!("{}:{}", site.path, site.line), site.launch.conditions.clone());
+        let (place, conditions) =
+            (format!("{}:{}", site.path, site.line), [&site.launch.conditions[..], &site.launch.choices].concat());
         if !constants.is_empty() {
             let sentence = format!("only for the constants that reach the launch at {place}: {}", constants.join(", "));
             self.protocol.assumptions.push(sentence);

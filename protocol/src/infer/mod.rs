@@ -108,6 +108,7 @@ struct Run<'a> {
     imported: Option<import::Imported>,
     /// Only while host code is run.
     host: Option<host::Host>,
+    origins: host::Origins,
     /// The parameters of the host function that was run can have any values.
     params_are_free: bool,
     loops: loops::Memory,
@@ -158,6 +159,7 @@ impl<'a> Run<'a> {
             elements: BTreeMap::new(),
             imported: None,
             host: None,
+            origins: host::Origins::default(),
             params_are_free: true,
             loops: loops::Memory::default(),
             lanes: warp::Lanes::default(),

@@ -64,9 +64,9 @@ pub(super) struct Objects {
     /// What each symbol that stands for an object may be.
     pub choices: FxHashMap<SymbolId, BTreeSet<ObjectId>>,
     /// The integer address of each object that was asked for one.
-    bases: BTreeMap<ObjectId, Term>,
-    /// Whether each pointer parameter is null, once that is known or asked.
-    pub nulls: BTreeMap<ObjectId, Term>,
+    pub bases: BTreeMap<ObjectId, Term>,
+    /// Whether each pointer parameter is null, once that is asked.
+    nulls: BTreeMap<ObjectId, Term>,
     /// The local variables and functions whose addresses were lost from sight.
     pub escaped: BTreeSet<ObjectId>,
     pub escaped_functions: BTreeSet<FunctionId>,
@@ -249,6 +249,9 @@ impl Run<'_> {
         if self.protocol.terms.number(address) == Some(0) {
             return self.start_of(ObjectId::NULL);
         }
+        self.origins.addresses.extend(
+            self.protocol.terms.head(address).filter(|_| !self.objects.bases.values().any(|&base| base == address)),
+        );
         // PTX addresses shared memory with 32 bits.
         let narrow = self.protocol.terms.as_op(address, Op::Convert).map_or(address, |[inner]| inner);
         let narrow = self.protocol.terms.ty(narrow).bits() == 32;
@@ -281,11 +284,17 @@ impl Run<'_> {
         };
         let ArrayKey::Param(path) = &self.objects.array_keys[array.index()] else { return Term::FALSE };
         let name = Param::null_test(path);
-        *self.objects.nulls.entry(id).or_insert_with(|| {
-            let value = self.protocol.terms.variable(Symbol::new(&name, Type::Bool, Role::Param));
-            self.protocol.params.push(Param { name, value });
-            value
-        })
+        if let Some(&known) = self.objects.nulls.get(&id) {
+            return known;
+        }
+        let passed = self.imported.iter().flat_map(|imported| &imported.null_tests).find(|test| test.0 == id).copied();
+        let value = match passed {
+            Some((_, is_null)) => self.imported_value(is_null),
+            None => self.terms().variable(Symbol::new(&name, Type::Bool, Role::Param)),
+        };
+        self.protocol.params.push(Param { name, value });
+        self.objects.nulls.insert(id, value);
+        value
     }
 
     pub(super) fn compare_pointers(&mut self, op: Op, p: Pointer, q: Pointer) -> Term {

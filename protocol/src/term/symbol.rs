@@ -83,6 +83,10 @@ impl Symbol {
         Symbol::new(name, Type::I32, Role::Counter).within(0, i32::MAX.into())
     }
 
+    pub fn is_from_the_host(&self) -> bool {
+        self.name.ends_with(crate::ON_THE_HOST)
+    }
+
     pub fn within(self, low: i128, high: i128) -> Symbol {
         Symbol { range: Interval { low, high }, ..self }
     }

@@ -127,7 +127,7 @@ impl Ladder {
         matches!(self.solve(terms, conditions, Goal::Proof), Answer::Unsat)
     }
 
-    /// What Z3 has done so far. It is the same on every run; 20 million take about a second.
+    /// What Z3 has done so far. It is the same on every run; 5 to 20 million take a second.
     pub fn work(&self) -> u64 {
         self.session.engine.get().map_or(0, Engine::work)
     }

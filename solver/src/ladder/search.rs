@@ -13,7 +13,7 @@ use super::{Answer, GaveUp, Goal, Session};
 use protocol::{Model, Term, Terms};
 
 /// What one query may spend, in the units of [`Engine::work`].
-const WORK_FOR_A_QUERY: u64 = 16_000_000;
+const WORK_FOR_A_QUERY: u64 = 8_000_000;
 const WORK_FOR_A_CHECK: u32 = 1_000_000;
 /// For a check on a query that can still be split into easier cases.
 const WORK_FOR_A_SHORTCUT: u32 = 100_000;

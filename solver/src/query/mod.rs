@@ -31,6 +31,8 @@ pub struct Questions {
     pub race_levels: Vec<Level>,
     /// The size of the warps, if they run in lock step.
     pub lock_step: Option<u32>,
+    /// Another launch of the kernel is not proved, so this one is worth less work.
+    pub is_past_proof: bool,
     /// Keep the text of each query.
     pub record: bool,
 }

@@ -7,8 +7,10 @@ use protocol::phases::{Between, EventId, Level, Meeting, Order, meetings};
 use protocol::{Access, AccessKind, ArrayId, Doubt, Side, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// What a kernel may still spend, in the ladder's units, once one pair has kept it from a proof.
-const WORK_WITHOUT_A_PROOF: u64 = 60_000_000;
+/// What a launch may spend on a proof, in the ladder's units.
+const WORK_FOR_A_PROOF: u64 = 100_000_000;
+/// What it may still spend once one pair has kept it from a proof.
+const WORK_WITHOUT_A_PROOF: u64 = 10_000_000;
 
 /// What an alarm is reported once for.
 type Places = (ArrayId, [Span; 2]);
@@ -24,17 +26,24 @@ impl<'a> Prover<'a> {
         all.sort_by_cached_key(|&(_, meeting)| {
             (!self.may_be_certain(meeting), self.accesses(meeting).iter().all(|access| access.kind.writes()))
         });
-        let mut work_limit = None;
+        let mut stop = None;
+        let allowance = if self.questions.is_past_proof { WORK_WITHOUT_A_PROOF / 4 } else { WORK_FOR_A_PROOF };
+        let mut work_limit = self.ladder.work() + allowance;
+        // Inexact pairs come last and are soon decided, so they have an allowance of their own.
+        let mut reserve = Some(WORK_WITHOUT_A_PROOF / 2);
         for (level, meeting) in all {
             let places = self.places(meeting);
             let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
             if !found.get(&places).map_or(!undecided.contains_key(&places), may_improve) {
                 continue;
             }
-            if work_limit.is_some_and(|limit| self.ladder.work() > limit) {
-                let detail = "the search for more races stopped here, since no proof was possible any more";
-                self.findings.race_gaps.push(Gap::new(GapKind::Limit, places.1[0], detail));
-                break;
+            if self.ladder.work() > work_limit {
+                let detail = "the work allowed for one launch was spent before this access was checked";
+                stop.get_or_insert(Gap::new(GapKind::Limit, places.1[0], detail));
+                let Some(more) = reserve.take_if(|_| found.is_empty() && !self.may_be_certain(meeting)) else {
+                    continue;
+                };
+                work_limit = self.ladder.work() + more;
             }
             match self.race(meeting, level) {
                 Outcome::Safe => continue,
@@ -46,10 +55,10 @@ impl<'a> Prover<'a> {
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),
                 Outcome::Found(finding) => drop(found.entry(places).or_insert(*finding)),
             }
-            work_limit.get_or_insert(self.ladder.work() + WORK_WITHOUT_A_PROOF);
+            work_limit = work_limit.min(self.ladder.work() + WORK_WITHOUT_A_PROOF);
         }
         undecided.retain(|places, _| !found.contains_key(places));
-        self.findings.race_gaps.extend(undecided.into_values());
+        self.findings.race_gaps.extend(undecided.into_values().chain(stop));
         self.findings.alarms.extend(found.into_values());
         for &barrier in self
             .unordering
@@ -90,7 +99,7 @@ impl<'a> Prover<'a> {
     /// Makes the reads that were relied on, and that may race, arbitrary. Says whether there were any.
     pub(super) fn distrust_racing_reads(&mut self) -> bool {
         let (mut cleared, mut racing) = (BTreeSet::new(), BTreeSet::new());
-        let mut all = None;
+        let (mut all, work_limit) = (None, self.ladder.work() + WORK_WITHOUT_A_PROOF);
         loop {
             let doubted: BTreeSet<EventId> = &self.threads.reads_relied_on() - &cleared;
             if doubted.is_empty() {
@@ -100,7 +109,9 @@ impl<'a> Prover<'a> {
             for (level, meeting) in all.iter().flat_map(|(level, all)| all.iter().map(|&meeting| (*level, meeting))) {
                 let read = meeting.events.into_iter().find(|event| doubted.contains(event) && !racing.contains(event));
                 if read.is_some()
-                    && self.collision(meeting, level).is_some_and(|(query, _)| !self.refutes(&query.conditions))
+                    && self
+                        .collision(meeting, level)
+                        .is_some_and(|(query, _)| self.ladder.work() > work_limit || !self.refutes(&query.conditions))
                 {
                     racing.extend(read);
                 }
@@ -113,19 +124,15 @@ impl<'a> Prover<'a> {
 
     fn race(&mut self, meeting: Meeting, level: Level) -> Outcome {
         let Some((mut query, between)) = self.collision(meeting, level) else { return Outcome::Safe };
-        if self.refutes(&query.conditions)
-            || self.assume_distinct_tickets(&mut query) && self.refutes(&query.conditions)
-        {
-            return Outcome::Safe;
-        }
+        self.assume_distinct_tickets(&mut query);
         let [a, b] = self.accesses(meeting);
-        let stores = (a.kind, b.kind) == (AccessKind::Write, AccessKind::Write);
-        if stores && a.array == b.array {
-            self.assume_values_differ(&mut query, meeting);
+        let compares_values = (a.kind, b.kind) == (AccessKind::Write, AccessKind::Write) && a.array == b.array;
+        if compares_values {
+            // Values are large terms, and bring in reads that would have to be trusted.
             if self.refutes(&query.conditions) {
-                self.findings.has_benign_writes = true;
                 return Outcome::Safe;
             }
+            self.assume_values_differ(&mut query, meeting);
         }
         self.demand_no_barrier(&mut query, &between);
         for access in [a, b] {
@@ -135,7 +142,9 @@ impl<'a> Prover<'a> {
                     .insert(Doubt { span: access.span, cause: "a pointer that could not be traced".to_owned() });
             }
         }
-        self.resolve(query)
+        let outcome = self.resolve(query);
+        self.findings.has_benign_writes |= compares_values && matches!(outcome, Outcome::Safe);
+        outcome
     }
 
     /// The query whether the accesses overlap, unordered; `None` if they plainly do not.
@@ -189,9 +198,13 @@ impl<'a> Prover<'a> {
     fn not_in_lock_step(&mut self, query: &Query, meeting: Meeting) -> Term {
         let Some(size) = self.questions.lock_step.filter(|_| query.level == Level::Block) else { return Term::TRUE };
         let same_warp = self.warp_mates(size).0;
+        // A store through a pointer with several targets is one event for each.
+        let [a, b] = self.accesses(meeting);
+        let is_one_store = a.span == b.span && a.array != b.array && a.kind.writes() && b.kind.writes();
         let terms = self.terms();
         let at_once: Vec<Term> = query.at[0].iter().zip(&query.at[1]).map(|(&i, &j)| terms.equal(i, j)).collect();
-        let at_once = if meeting.events[0] == meeting.events[1] { terms.all(at_once) } else { Term::FALSE };
+        let at_once =
+            if meeting.events[0] == meeting.events[1] || is_one_store { terms.all(at_once) } else { Term::FALSE };
         terms.implies(same_warp, at_once)
     }
 }

@@ -15,12 +15,11 @@ struct Ticket {
 }
 
 impl Prover<'_> {
-    /// Says whether that added anything to the query.
-    pub(super) fn assume_distinct_tickets(&mut self, query: &mut Query) -> bool {
-        let (flow, before) = (self.flow, query.conditions.len());
+    pub(super) fn assume_distinct_tickets(&mut self, query: &mut Query) {
+        let flow = self.flow;
         let takers: Vec<(EventId, &Access)> = flow.accesses().filter(|(_, access)| access.takes_ticket()).collect();
         if takers.is_empty() {
-            return false;
+            return;
         }
         let mentioned = self.protocol.terms.subterms(query.conditions.iter().copied());
         for (&(_, a), &(_, b)) in takers.iter().flat_map(|a| takers.iter().map(move |b| (a, b))) {
@@ -34,7 +33,6 @@ impl Prover<'_> {
                 }
             }
         }
-        query.conditions.len() > before
     }
 
     /// Whether two such threads share the counter, and nothing lowers it between their additions.

@@ -54,17 +54,32 @@ pub(crate) fn check_kernel(
     Ok(vec![Proofs::new(program, kernel, options)?.report(program, kernel, options)])
 }
 
+/// Fails only if every launch does: a site that contradicts the contract is never reached.
+fn check_launches(protocols: Vec<Protocol>, options: &Options) -> Result<Vec<Checked>, ContractError> {
+    let deadline = Instant::now().checked_add(options.timeout);
+    let (mut launches, mut failure): (Vec<Checked>, _) = (Vec::new(), None);
+    for protocol in protocols {
+        let is_past_proof = launches.iter().any(|earlier| !earlier.findings.race_gaps.is_empty() || earlier.has_race());
+        match Checked::with_split_barriers(
+            deadline,
+            protocol,
+            &Questions { is_past_proof, ..questions(options) },
+            options,
+        ) {
+            Ok(checked) => launches.push(checked),
+            Err(error) => failure = Some(error),
+        }
+    }
+    failure.filter(|_| launches.is_empty()).map_or(Ok(launches), Err)
+}
+
 impl Proofs {
     fn new(program: &Program, kernel: &Kernel, options: &Options) -> Result<Proofs, ContractError> {
-        let deadline = Instant::now().checked_add(options.timeout);
-        let check = |protocol| Checked::with_split_barriers(deadline, protocol, options);
-        // A site that contradicts the contract is never reached.
-        let mut launches: Vec<Checked> = protocols(program, kernel, options)?.into_iter().flat_map(check).collect();
-        let ignores_sites = launches.is_empty();
-        if ignores_sites {
-            launches.push(check(launches::without_site(program, kernel, options, &[])?)?);
+        if let Ok(launches) = check_launches(protocols(program, kernel, options)?, options) {
+            return Ok(Proofs { launches, ignores_sites: false });
         }
-        Ok(Proofs { launches, ignores_sites })
+        let launches = check_launches(vec![launches::without_site(program, kernel, options, &[])?], options)?;
+        Ok(Proofs { launches, ignores_sites: true })
     }
 
     /// The alarms are replayed in `kernel`.
@@ -80,10 +95,15 @@ impl Proofs {
     }
 }
 
-/// With no code to run, its alarms are not replayed.
-pub(crate) fn check_protocol(protocol: Protocol, options: &Options) -> Result<KernelReport, ContractError> {
-    let checked = Checked::with_split_barriers(Instant::now().checked_add(options.timeout), protocol, options)?;
-    Ok(checked.report(options, |suspects| suspects.into_iter().map(|suspect| suspect.alarm).collect()))
+/// The launches of one kernel. With no code to run, its alarms are not replayed.
+pub(crate) fn check_protocols(protocols: Vec<Protocol>, options: &Options) -> Result<KernelReport, ContractError> {
+    let unreplayed = |suspects: Vec<Suspect>| suspects.into_iter().map(|suspect| suspect.alarm).collect();
+    let launches = check_launches(protocols, options)?;
+    let mut reports = launches.iter().map(|checked| checked.report(options, unreplayed));
+    let mut report = reports.next().unwrap_or_default();
+    reports.for_each(|other| report.absorb(other));
+    report.settle(&options.checks);
+    Ok(report)
 }
 
 pub(crate) fn show_phases(protocol: Protocol, options: &Options) -> Result<String, ContractError> {
@@ -104,7 +124,7 @@ fn questions(options: &Options) -> Questions {
         Level::Grid => vec![phases::Level::Grid],
         Level::All => vec![phases::Level::Block, phases::Level::Grid],
     };
-    Questions { race_levels, lock_step: options.warp_sync, record: false }
+    Questions { race_levels, lock_step: options.warp_sync, is_past_proof: false, record: false }
 }
 
 fn approximation(dependence: Dependence) -> Approximation {
@@ -130,6 +150,10 @@ impl Checked {
                 Err(ContractError::Contradiction { kernel: protocol.name, assumptions: protocol.assumptions })
             }
         }
+    }
+
+    fn has_race(&self) -> bool {
+        self.findings.alarms.iter().any(|alarm| alarm.defect == solver::Defect::Race)
     }
 
     fn location(&self, span: jaminan::Span) -> Location {

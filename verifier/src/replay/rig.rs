@@ -92,7 +92,7 @@ fn doubts(protocol: &Protocol) -> Vec<Cause> {
     let launch = protocol.params.iter().map(|param| param.value).chain(protocol.preconditions.iter().copied());
     for symbol in protocol.terms.symbols_in(launch).into_iter().map(|id| protocol.terms.symbol(id)) {
         match &symbol.role {
-            Role::Opaque(what) if symbol.name.ends_with(protocol::ON_THE_HOST) => doubts.push(cause(symbol.span, what)),
+            Role::Opaque(what) if symbol.is_from_the_host() => doubts.push(cause(symbol.span, what)),
             _ => {}
         }
     }

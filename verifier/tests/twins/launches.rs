@@ -102,3 +102,58 @@ fn selecting_and_instantiating_a_template_leaves_its_other_instances_out() {
     options.frontend.instantiate.push("k<1>".into());
     assert_eq!(check(source, &options).verdict(), Verdict::Proved);
 }
+
+const SHIFT: &str = "out[t] = in[t + 1];";
+const BUFFERS: &str = "int *g, *h; void run(unsigned m) { int *a, *b; cudaMalloc(&a, 999); cudaMalloc(&b, 999);";
+
+#[test]
+fn buffers_that_alternate_never_alias() {
+    let host = format!(
+        "{BUFFERS} int *v[2] = {{a, b}}; for (int i = 0; i < m; i++) k<<<1, 64>>>(v[i % 2], v[(i + @) % 2], 0, 0); }}"
+    );
+    twins(SHIFT, &host, "1", "2", Verdict::True);
+}
+
+#[test]
+fn a_pointer_is_recognised_after_it_has_been_through_memory() {
+    twins(SHIFT, &format!("{BUFFERS} g = @; k<<<1, 64>>>(a, g, 0, 0); }}"), "b", "a", Verdict::Potential);
+    twins(
+        SHIFT,
+        &format!("{BUFFERS} int *old = g; h = b; k<<<1, 64>>>(old, @, 0, 0); }}"),
+        "h",
+        "g",
+        Verdict::Potential,
+    );
+}
+
+#[test]
+fn a_launch_that_no_call_reaches_is_skipped() {
+    let host = "static void go(int *p, int m) { if (m < 4) k<<<4, 64>>>(p, 0, 1, 0); else k<<<4, 64>>>(p, 0, 64, 0); }
+        void run(int *p, int m) { if (m >= @) go(p, m); }";
+    twins(ROWS, host, "8", "3", Verdict::True);
+}
+
+#[test]
+fn a_pointer_is_null_only_where_the_host_makes_it_so() {
+    twins(
+        "out[u && !in ? 0 : t]++;",
+        &format!("{BUFFERS} k<<<1, 64>>>(a, m ? b : nullptr, 0, @); }}"),
+        "m",
+        "1",
+        Verdict::True,
+    );
+}
+
+#[test]
+fn too_many_choices_of_buffers_lose_the_launch() {
+    let source = "__global__ void k(int *u, int *w, int *y, int *z) { z[threadIdx.x] = y[threadIdx.x + 1]; }
+        void run(int *a, int *b, int *c, unsigned i, unsigned j, bool f, bool g) {
+          int *v[3] = {a, b, c}; k<<<1, 64>>>(v[i % 3], v[j % 3], f ? a : c, g ? b : c); }";
+    assert_eq!(check(source, &Options::default()).verdict(), Verdict::Unknown);
+}
+
+#[test]
+fn a_kernel_may_change_what_the_host_has_tested() {
+    let host = "__global__ void z(int *m) { *m = 0; } void run(int *p, int *m) { if (*m < 64) return; @ k<<<4, 64>>>(p, 0, *m, 0); }";
+    twins(ROWS, host, "", "z<<<1, 1>>>(m);", Verdict::Potential);
+}

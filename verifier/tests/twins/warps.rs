@@ -39,3 +39,9 @@ fn a_kernel_that_needs_no_barrier_is_free_of_races_though_one_diverges() {
     assert_eq!(race("s[t] = 1; if (t < 8) sync; out[t] = s[t];"), Verdict::Proved);
     assert_ne!(race("s[t] = 1; sync; if (t < 8) sync; out[t] = s[t ^ 1];"), Verdict::Proved);
 }
+
+#[test]
+fn one_store_with_two_targets_races_in_lock_step() {
+    let source = "__global__ void k(int *a, int **table) { int *p = threadIdx.x & 1 ? a : table[0]; if (threadIdx.x < 2) *p = threadIdx.x; }";
+    assert!(check(source, &Options { warp_sync: Some(32), ..options(32, 1) }).verdict() <= Verdict::Potential);
+}

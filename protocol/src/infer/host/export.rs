@@ -1,62 +1,58 @@
 //! From a launch that the executor has seen to sites that stand alone.
 
 use super::super::Run;
-use super::super::pointer::{ArrayKey, Object, ObjectId, Pointer, Value};
+use super::super::loops::difference;
+use super::super::pointer::{ObjectId, Pointer, Value};
 use super::Launch;
+use super::origins::Origin;
 use crate::{Kind, Role, Term, Terms};
 use jaminan::{Argument, HostValue, Op, Site, SiteLaunch, Type, ValueId};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The most ways of choosing buffers for a launch's pointers that are told apart.
 const MAX_CHOICES: usize = 16;
-
-/// What a pointer is derived from.
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    Object(ObjectId),
-    /// An address that was loaded or returned.
-    Address(Term),
-}
 
 /// One way in which a launch's pointers point.
 #[derive(Clone, Default)]
 struct Choice {
     conditions: Vec<Term>,
-    objects: Vec<ObjectId>,
+    /// `None` where it does not matter.
+    objects: Vec<Option<ObjectId>>,
 }
 
 impl Run<'_> {
-    /// Several, where host code chooses among buffers, as when it swaps two.
-    pub(super) fn sites_of(&mut self, launch: &Launch) -> Vec<Site> {
+    /// Several, where host code chooses among buffers, as when it swaps two; `None` if there are too many.
+    pub(super) fn sites_of(&mut self, launch: &Launch) -> Option<Vec<Site>> {
         let (target, span) = (&self.program.host.targets[launch.target], launch.span);
         let path = self.program.files.get(span.file.0 as usize).cloned().unwrap_or_default();
         let site =
             |launch| Site { key: target.key.clone(), path: path.clone(), line: span.line, column: span.column, launch };
         if launch.conditions.contains(&Term::FALSE) {
-            return Vec::new();
+            return Some(Vec::new());
         }
-        self.choices(launch).into_iter().map(|choice| site(self.export(launch, choice))).collect()
+        Some(self.choices(launch)?.into_iter().map(|choice| site(self.export(launch, choice))).collect())
     }
 
-    fn choices(&mut self, launch: &Launch) -> Vec<Choice> {
+    fn origins_of(&mut self, pointer: Pointer) -> BTreeSet<Origin> {
+        let address = self.address(pointer);
+        self.origins.of(&self.protocol.terms, &self.objects.bases, address)
+    }
+
+    fn choices(&mut self, launch: &Launch) -> Option<Vec<Choice>> {
         let pointers =
             launch.args.iter().filter_map(|arg| if let Value::Pointer(pointer) = arg { Some(*pointer) } else { None });
         let pointers: Vec<Pointer> = pointers.collect();
-        let candidates: Vec<_> = pointers.iter().map(|&pointer| self.candidates(pointer)).collect();
+        let origins: Vec<_> = pointers.iter().map(|&pointer| self.origins_of(pointer)).collect();
         let mut choices = vec![Choice::default()];
         for (position, &pointer) in pointers.iter().enumerate() {
-            let is_buffer = |id: &ObjectId| *id != ObjectId::NULL;
-            let shared = |id: &&ObjectId| {
-                is_buffer(id) && candidates.iter().enumerate().any(|(at, other)| at != position && other.contains(id))
-            };
-            let mut targets = self.targets(pointer);
             // The choice matters only where another argument may point into the same buffer.
-            if targets.len() > 1
-                && (choices.len() * targets.len() > MAX_CHOICES || !candidates[position].iter().any(|id| shared(&id)))
-            {
-                targets =
-                    vec![(Term::TRUE, candidates[position].iter().find(shared).copied().unwrap_or(ObjectId::UNTRACED))];
-            }
+            let is_shared =
+                origins.iter().enumerate().any(|(at, other)| at != position && !other.is_disjoint(&origins[position]));
+            let targets: Vec<(Term, Option<ObjectId>)> = match is_shared {
+                true => self.targets(pointer).into_iter().map(|(chosen, id)| (chosen, Some(id))).collect(),
+                false => vec![(Term::TRUE, None)],
+            };
             let extend = |choice: &Choice, (chosen, id)| Choice {
                 conditions: [&choice.conditions[..], &[chosen]].concat(),
                 objects: [&choice.objects[..], &[id]].concat(),
@@ -64,60 +60,74 @@ impl Run<'_> {
             choices = choices.iter().flat_map(|choice| targets.iter().map(|&target| extend(choice, target))).collect();
             let terms = self.terms();
             choices.retain(|choice| crate::Path::default().and_all(terms, &choice.conditions).is_some());
+            if choices.len() > MAX_CHOICES {
+                return None;
+            }
         }
-        choices
+        Some(choices)
     }
 
     fn export(&mut self, launch: &Launch, choice: Choice) -> SiteLaunch {
         let mut exporter =
             Exporter { known: FxHashMap::default(), values: Vec::new(), params_are_free: self.params_are_free };
         let mut objects = choice.objects.into_iter();
-        let mut earlier: Vec<(Origin, usize, Term)> = Vec::new();
+        let mut buffers: Vec<(usize, Pointer, BTreeSet<Origin>)> = Vec::new();
         let mut args = Vec::new();
         for (position, &arg) in launch.args.iter().enumerate() {
-            let (pointer, object) = match arg {
+            let mut pointer = match arg {
                 Value::Scalar(term) => {
                     args.push(Argument::Scalar(exporter.value(&self.protocol.terms, term)));
                     continue;
                 }
-                Value::Pointer(pointer) => (pointer, objects.next().unwrap_or(ObjectId::UNTRACED)),
+                Value::Pointer(pointer) => pointer,
             };
-            let origin = match object {
-                ObjectId::NULL => None,
-                ObjectId::UNTRACED => root_address(&self.protocol.terms, pointer.offset).map(Origin::Address),
-                _ => Some(Origin::Object(object)),
-            };
-            let is_allocated = matches!(self.objects.get(object), Object::Array(array) if !matches!(self.objects.array_keys[array.index()], ArrayKey::Param(_)));
-            args.push(match earlier.iter().find(|&&(other, ..)| Some(other) == origin) {
-                Some(&(_, of, start)) => {
-                    let distance = self.distance(pointer.offset, start, origin);
-                    Argument::Alias { of, distance: exporter.value(&self.protocol.terms, distance) }
+            pointer.object = objects.next().flatten().map_or(pointer.object, |id| self.start_of(id).object);
+            let origins = self.origins_of(pointer);
+            let mut earlier = buffers.iter().filter(|(.., other)| !other.is_disjoint(&origins));
+            if let Some(&(of, start, _)) = earlier.next() {
+                let distance = self.distance(pointer, start);
+                args.push(Argument::Alias { of, distance: exporter.value(&self.protocol.terms, distance) });
+                // It may instead be in the buffer of another, which then has to join them too.
+                for &(other, other_start, _) in earlier {
+                    let distance = self.distance(other_start, start);
+                    args[other] = Argument::Alias { of, distance: exporter.value(&self.protocol.terms, distance) };
                 }
-                None if object == ObjectId::NULL => Argument::Null,
-                None if is_allocated && object != ObjectId::UNTRACED => Argument::Buffer,
-                None => Argument::Open,
+                buffers.iter_mut().filter(|buffer| buffer.0 == of).for_each(|buffer| buffer.2.extend(&origins));
+                continue;
+            }
+            let null = self.start_of(ObjectId::NULL);
+            args.push(match self.compare_pointers(Op::Eq, pointer, null) {
+                Term::TRUE => Argument::Null,
+                is_null => Argument::Buffer { is_null: exporter.value(&self.protocol.terms, is_null) },
             });
-            earlier.extend(origin.map(|origin| (origin, position, pointer.offset)));
+            buffers.push((position, pointer, origins));
         }
         let terms = &self.protocol.terms;
         let [block_dim, grid_dim] =
             [launch.block_dim, launch.grid_dim].map(|dims| dims.map(|dim| Some(exporter.value(terms, dim))));
-        let conditions = launch.conditions.iter().chain(&choice.conditions).flat_map(|&all| terms.conjuncts(all));
-        let conditions = conditions.map(|condition| exporter.value(terms, condition)).collect();
-        let mut site = SiteLaunch { values: exporter.values, block_dim, grid_dim, args, conditions };
+        let [conditions, choices] = [&launch.conditions, &choice.conditions].map(|conditions| {
+            conditions
+                .iter()
+                .flat_map(|&all| terms.conjuncts(all))
+                .map(|condition| exporter.value(terms, condition))
+                .collect()
+        });
+        let mut site = SiteLaunch { values: exporter.values, block_dim, grid_dim, args, conditions, choices };
         site.prune();
         site
     }
 
-    fn distance(&mut self, offset: Term, start: Term, origin: Option<Origin>) -> Term {
+    /// In bytes. It is unknown unless the two are offsets from one value.
+    fn distance(&mut self, pointer: Pointer, start: Pointer) -> Term {
         let terms = self.terms();
-        let [offset, start] = [offset, start].map(|term| match origin {
-            Some(Origin::Address(root)) => {
-                super::super::loops::difference(terms, term, root, Type::I64).unwrap_or(term)
-            }
-            _ => term,
-        });
-        terms.sub(offset, start)
+        let root = root_address(terms, start.offset)
+            .filter(|_| terms.number(start.object) == Some(ObjectId::UNTRACED.0.into()));
+        let from_root =
+            |terms: &mut Terms, offset| root.map_or(Some(offset), |root| difference(terms, offset, root, Type::I64));
+        match (from_root(terms, pointer.offset), from_root(terms, start.offset)) {
+            (Some(offset), Some(first)) if pointer.object == start.object => terms.sub(offset, first),
+            _ => self.arbitrary(Type::I64, "the distance between two pointers that may be one"),
+        }
     }
 }
 
@@ -127,7 +137,6 @@ fn root_address(terms: &Terms, address: Term) -> Option<Term> {
         Kind::Apply(..) => (terms.ty(address) == Type::U64).then_some(address),
         Kind::Op(Op::Add | Op::Convert, operands) => operands.iter().find_map(|&operand| root_address(terms, operand)),
         Kind::Op(Op::Sub, operands) => root_address(terms, operands[0]),
-        Kind::Op(Op::Select, _) => Some(address),
         Kind::Op(..) | Kind::Const(_) => None,
     }
 }

@@ -4,6 +4,9 @@
 //! which every write to it, and every call that is not followed, ends.
 
 mod export;
+mod origins;
+
+pub(super) use origins::Origins;
 
 use super::call::functions_reached;
 use super::local::Local;
@@ -72,7 +75,10 @@ pub fn find_launches(program: &mut Program) {
         let (mut run, host) = run_entry(program, &entry);
         waiting.extend(host.cut_off.iter().filter(|&&id| cut_off.insert(id)).map(|&id| unseen_entry(program, id)));
         for launch in &host.launches {
-            for site in run.sites_of(launch) {
+            let found = run.sites_of(launch);
+            let cause = "host code chooses among too many ways to pass its buffers";
+            lost.extend(found.is_none().then(|| (launch.target, Gap::new(GapKind::Launch, launch.span, cause))));
+            for site in found.into_iter().flatten() {
                 let mut alike = sites.iter().filter(|other| other.key == site.key);
                 if alike.clone().count() >= MAX_SITES {
                     let cause = format!("more than {MAX_SITES} different launches of one kernel");
@@ -188,7 +194,13 @@ impl Run<'_> {
         let StmtKind::Host(own) = &stmt.kind else {
             let (mut steps, mut writes) = (Vec::new(), false);
             self.simple_stmt(frame, stmt, state, &mut steps);
-            Step::walk(&steps, &mut |step| writes |= matches!(step, Step::Access(access) if access.kind.writes()));
+            Step::walk(&steps, &mut |step| match step {
+                Step::Access(access) if access.kind.writes() => {
+                    writes = true;
+                    self.origins.note_write(&mut self.protocol.terms, access);
+                }
+                _ => {}
+            });
             if writes {
                 self.clobber(Vec::new(), "a write through a pointer in host code", state);
             }
@@ -205,6 +217,7 @@ impl Run<'_> {
                     let launch = Launch { target, span: self.span, conditions, block_dim, grid_dim, args };
                     self.host().launches.push(launch);
                 }
+                self.clobber(Vec::new(), "what a kernel has written", state);
             }
             HostStmt::Alloc { to, .. } => {
                 self.host().allocations += 1;
@@ -258,12 +271,18 @@ impl Run<'_> {
         let host = self.host.as_mut().expect("only host code reads the host's memory");
         if let Some(at) = fixed.filter(|_| is_given && host.epoch == host.first_epoch) {
             let name = place.shape.element_name(&place.name, at.into(), ty.bytes()).replacen("[0].", "->", 1);
-            return *host
+            let given = *host
                 .given
                 .entry((array, at, ty))
                 .or_insert_with(|| terms.variable(Symbol::new(name, bits_type(ty), Role::Param)));
+            terms
+                .head(given)
+                .into_iter()
+                .for_each(|symbol| self.origins.note_read(symbol, Some(origins::Origin::Place(array.0, offset))));
+            return given;
         }
         let contents = *host.contents.entry(ty).or_insert_with(|| terms.declare(unknown));
+        self.origins.note_read(contents, None);
         terms.apply(contents, &[host.epoch, which, offset])
     }
 
@@ -279,8 +298,9 @@ impl Run<'_> {
                 }
                 Object::Untraced | Object::Array(_) | Object::Local(_) => {
                     let mut escaped: Vec<FunctionId> = self.objects.escaped_functions.iter().copied().collect();
- // A caller that is not followed may have passed any kernel.
- escaped.extend(targets.iter().map(|target| target.function).filter(|_| !self.host().is_called_freely));
+                    // A caller that is not followed may have passed any kernel.
+                    escaped
+                        .extend(targets.iter().map(|target| target.function).filter(|_| !self.host().is_called_freely));
                     self.host().skipped.extend(escaped.into_iter().map(|function| (function, span)));
                 }
             }

@@ -66,7 +66,8 @@ impl Encoder {
         let symbol = terms.symbol(id);
         let ideal = self.unknown(terms, term, Function::Symbol(id), args);
         let range = Range::from(symbol.range);
-        if !symbol.role.is_exact() || symbol.ty.is_float() {
+        // What the host passes is a parameter, wherever the host got it from.
+        if !(symbol.role.is_exact() || symbol.is_from_the_host()) || symbol.ty.is_float() {
             return Value::data(symbol.ty, ideal, range);
         }
         let by_thread = self.is_by_thread_alone(terms, term);
