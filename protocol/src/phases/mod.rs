@@ -16,5 +16,5 @@ pub use between::{Between, Instance, Iteration, Passed, Unexplored};
 pub use epochs::{Epoch, epochs};
 pub use flow::{Event, EventId, Fact, FactKind, Flow, LoopId, Repetition, What};
 pub use meetings::{Level, Meeting, Order, meetings};
-pub use pairing::{pair_barriers, remove_barriers};
+pub use pairing::pair_barriers;
 pub use print::describe;

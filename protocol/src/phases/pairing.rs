@@ -15,19 +15,6 @@ pub fn pair_barriers(protocol: &mut Protocol) -> Vec<Span> {
     pairing.paired
 }
 
-/// For a proof that relies on none of them.
-pub fn remove_barriers(body: &mut Vec<Step>) {
-    body.retain(|step| !matches!(step, Step::Sync(_)));
-    for step in body {
-        match step {
-            Step::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(remove_barriers),
-            Step::Block { body, .. } => remove_barriers(body),
-            Step::Loop(repeated) => remove_barriers(&mut repeated.body),
-            Step::Access(_) | Step::Sync(_) | Step::Assume { .. } | Step::Gap(_) | Step::Exit(_) | Step::Halt => {}
-        }
-    }
-}
-
 struct Pairing {
     whole_warp: Term,
     paired: Vec<Span>,

@@ -33,6 +33,8 @@ use system::Formula;
 
 /// Terms are walked recursively, and unrolled loops make them deep.
 const STACK_BYTES: usize = 512 << 20;
+/// What one query may spend, in the units of [`Ladder::work`].
+const WORK_FOR_A_QUERY: u64 = 8_000_000;
 /// An interrupt between two checks is lost, so it is repeated.
 const INTERRUPT_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -62,6 +64,7 @@ enum Goal {
 
 struct Session {
     deadline: Option<Instant>,
+    work_for_a_query: u64,
     interrupter: Interrupter,
     engine: OnceCell<Engine>,
 }
@@ -96,7 +99,12 @@ pub fn with_ladder<T: Send>(deadline: Option<Instant>, work: impl FnOnce(&mut La
         let run = || {
             let _running = running;
             work(&mut Ladder {
-                session: Session { deadline, interrupter: interrupter.clone(), engine: OnceCell::new() },
+                session: Session {
+                    deadline,
+                    work_for_a_query: WORK_FOR_A_QUERY,
+                    interrupter: interrupter.clone(),
+                    engine: OnceCell::new(),
+                },
                 encoder: Encoder::default(),
                 slicer: Slicer::default(),
                 refuted: FxHashSet::default(),
@@ -125,6 +133,11 @@ impl Ladder {
     /// Whether the conditions are proved not to hold together. No witness is looked for.
     pub fn refutes(&mut self, terms: &Terms, conditions: &[Term]) -> bool {
         matches!(self.solve(terms, conditions, Goal::Proof), Answer::Unsat)
+    }
+
+    /// From here on, gives up on a query much sooner.
+    pub fn economize(&mut self) {
+        self.session.work_for_a_query = WORK_FOR_A_QUERY / 10;
     }
 
     /// What Z3 has done so far. It is the same on every run; 5 to 20 million take a second.

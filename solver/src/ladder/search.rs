@@ -12,8 +12,6 @@ use super::witness::Witness;
 use super::{Answer, GaveUp, Goal, Session};
 use protocol::{Model, Term, Terms};
 
-/// What one query may spend, in the units of [`Engine::work`].
-const WORK_FOR_A_QUERY: u64 = 8_000_000;
 const WORK_FOR_A_CHECK: u32 = 1_000_000;
 /// For a check on a query that can still be split into easier cases.
 const WORK_FOR_A_SHORTCUT: u32 = 100_000;
@@ -293,7 +291,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.spent > WORK_FOR_A_QUERY || self.session.is_late()
+        self.spent > self.session.work_for_a_query || self.session.is_late()
     }
 
     fn check(&mut self, attempt: &mut Attempt, assumptions: &[Formula]) -> Result<Check, GaveUp> {
@@ -304,9 +302,8 @@ impl<'a> Search<'a> {
             return Err(GaveUp::Budget);
         }
         let engine: &Engine = self.session.engine();
-        let before = engine.work();
-        let result =
-            attempt.translation.check(engine, &attempt.encoder.system, &attempt.problem, assumptions, self.limit);
+        let (before, limit) = (engine.work(), self.limit.min((self.session.work_for_a_query / 4) as u32));
+        let result = attempt.translation.check(engine, &attempt.encoder.system, &attempt.problem, assumptions, limit);
         self.spent += engine.work() - before;
         // An interrupted Z3 is not trusted.
         if self.session.is_late() { Err(GaveUp::Clock) } else { result }

@@ -31,7 +31,7 @@ pub struct Questions {
     pub race_levels: Vec<Level>,
     /// The size of the warps, if they run in lock step.
     pub lock_step: Option<u32>,
-    /// Another launch of the kernel is not proved, so this one is worth less work.
+    /// Another launch or instance of the kernel is not proved, so this one is worth less work.
     pub is_past_proof: bool,
     /// Keep the text of each query.
     pub record: bool,
@@ -83,6 +83,9 @@ pub fn check(
     questions: &Questions,
     ladder: &mut Ladder,
 ) -> Result<Findings, Contradiction> {
+    if questions.is_past_proof {
+        ladder.economize();
+    }
     let threads = Threads::new(protocol, flow, questions.lock_step.is_some());
     let mut prover = Prover {
         protocol,

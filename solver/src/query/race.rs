@@ -30,7 +30,7 @@ impl<'a> Prover<'a> {
         let allowance = if self.questions.is_past_proof { WORK_WITHOUT_A_PROOF / 4 } else { WORK_FOR_A_PROOF };
         let mut work_limit = self.ladder.work() + allowance;
         // Inexact pairs come last and are soon decided, so they have an allowance of their own.
-        let mut reserve = Some(WORK_WITHOUT_A_PROOF / 2);
+        let mut reserve = Some(allowance.min(WORK_WITHOUT_A_PROOF) / 2);
         for (level, meeting) in all {
             let places = self.places(meeting);
             let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
@@ -50,6 +50,7 @@ impl<'a> Prover<'a> {
                 Outcome::GaveUp(reason) => {
                     let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
                     let question = format!("whether this access to `{name}` races with the one at line {line}");
+                    self.ladder.economize();
                     undecided.insert(places, gave_up(reason, places.1[0], &question));
                 }
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),

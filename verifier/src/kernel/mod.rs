@@ -10,13 +10,15 @@ pub(crate) use share::check_equal_instances;
 pub(crate) use split::PAIRED;
 
 use crate::replay::{self, Suspect};
-use crate::{Access, Approximation, Check, Gap, KernelReport, Level, Location, Options};
+use crate::{Access, Approximation, Check, Gap, GapKind, KernelReport, Level, Location, Options};
 use approx::{Analysis, Dependence};
 use jaminan::{Kernel, Program};
 use protocol::Protocol;
 use protocol::phases::{self, Flow};
 use solver::{Findings, Questions};
 use std::time::Instant;
+
+const MAX_FAILED_LAUNCHES: usize = 8;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ContractError {
@@ -51,15 +53,26 @@ pub(crate) fn check_kernel(
     kernel: &Kernel,
     options: &Options,
 ) -> Result<Vec<KernelReport>, ContractError> {
-    Ok(vec![Proofs::new(program, kernel, options)?.report(program, kernel, options)])
+    Ok(vec![Proofs::new(program, kernel, options, false)?.report(program, kernel, options)])
 }
 
 /// Fails only if every launch does: a site that contradicts the contract is never reached.
-fn check_launches(protocols: Vec<Protocol>, options: &Options) -> Result<Vec<Checked>, ContractError> {
+fn check_launches(
+    protocols: Vec<Protocol>,
+    options: &Options,
+    is_past_proof: bool,
+) -> Result<Vec<Checked>, ContractError> {
     let deadline = Instant::now().checked_add(options.timeout);
     let (mut launches, mut failure): (Vec<Checked>, _) = (Vec::new(), None);
     for protocol in protocols {
-        let is_past_proof = launches.iter().any(|earlier| !earlier.findings.race_gaps.is_empty() || earlier.has_race());
+        let failures =
+            launches.iter().filter(|earlier| !earlier.findings.race_gaps.is_empty() || earlier.has_race()).count();
+        if let Some(last) = launches.last_mut().filter(|_| failures >= MAX_FAILED_LAUNCHES) {
+            let cause = format!("further launches were not checked, since {failures} had no proof");
+            last.findings.gaps.push(jaminan::Gap::new(GapKind::Limit, protocol.span, cause));
+            break;
+        }
+        let is_past_proof = is_past_proof || failures > 0;
         match Checked::with_split_barriers(
             deadline,
             protocol,
@@ -74,11 +87,17 @@ fn check_launches(protocols: Vec<Protocol>, options: &Options) -> Result<Vec<Che
 }
 
 impl Proofs {
-    fn new(program: &Program, kernel: &Kernel, options: &Options) -> Result<Proofs, ContractError> {
-        if let Ok(launches) = check_launches(protocols(program, kernel, options)?, options) {
+    fn new(
+        program: &Program,
+        kernel: &Kernel,
+        options: &Options,
+        is_past_proof: bool,
+    ) -> Result<Proofs, ContractError> {
+        if let Ok(launches) = check_launches(protocols(program, kernel, options)?, options, is_past_proof) {
             return Ok(Proofs { launches, ignores_sites: false });
         }
-        let launches = check_launches(vec![launches::without_site(program, kernel, options, &[])?], options)?;
+        let launches =
+            check_launches(vec![launches::without_site(program, kernel, options, &[])?], options, is_past_proof)?;
         Ok(Proofs { launches, ignores_sites: true })
     }
 
@@ -98,7 +117,7 @@ impl Proofs {
 /// The launches of one kernel. With no code to run, its alarms are not replayed.
 pub(crate) fn check_protocols(protocols: Vec<Protocol>, options: &Options) -> Result<KernelReport, ContractError> {
     let unreplayed = |suspects: Vec<Suspect>| suspects.into_iter().map(|suspect| suspect.alarm).collect();
-    let launches = check_launches(protocols, options)?;
+    let launches = check_launches(protocols, options, false)?;
     let mut reports = launches.iter().map(|checked| checked.report(options, unreplayed));
     let mut report = reports.next().unwrap_or_default();
     reports.for_each(|other| report.absorb(other));

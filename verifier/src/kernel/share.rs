@@ -6,10 +6,13 @@
 use super::{Proofs, protocols};
 use crate::replay::retarget;
 use crate::workers::{Pulse, catch_panic};
-use crate::{KernelReport, Options, Verdict};
+use crate::{Gap, GapKind, KernelReport, Options, Verdict};
 use jaminan::{Program, Span};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+
+/// The most different instances of one template that may run out of budget before the rest are left unchecked.
+const MAX_UNDECIDED: usize = 4;
 
 struct Instance {
     /// Among the program's kernels.
@@ -24,15 +27,48 @@ pub(crate) fn check_equal_instances(
     options: &Options,
     pulse: Pulse,
 ) -> BTreeMap<usize, KernelReport> {
-    let check = |group: Vec<Instance>| {
-        pulse();
-        catch_panic(|| check_group(program, &group, options, pulse)).unwrap_or_default()
-    };
-    groups(program, options, pulse).into_par_iter().flat_map(check).collect()
+    templates(program, options, pulse)
+        .into_par_iter()
+        .flat_map(|groups| check_template(program, &groups, options, pulse))
+        .collect()
 }
 
-/// Each has several instances, in source order.
-fn groups(program: &Program, options: &Options, pulse: Pulse) -> Vec<Vec<Instance>> {
+/// Instances tend to be hard alike. They are checked in waves of fixed sizes, so that what the earlier ones cost limits
+/// the later ones in the same way on every run.
+fn check_template(
+    program: &Program,
+    groups: &[Vec<Instance>],
+    options: &Options,
+    pulse: Pulse,
+) -> Vec<(usize, KernelReport)> {
+    let (mut reports, mut waiting, mut undecided) = (Vec::new(), groups, 0);
+    while !waiting.is_empty() && undecided < MAX_UNDECIDED {
+        let (wave, rest) = waiting.split_at(waiting.len().min((groups.len() - waiting.len()).clamp(1, 8)));
+        let check = |group: &Vec<Instance>| {
+            pulse();
+            catch_panic(|| check_group(program, group, options, undecided > 0, pulse)).unwrap_or_default()
+        };
+        let checked: Vec<Vec<(usize, KernelReport)>> = wave.par_iter().map(check).collect();
+        let is_undecided =
+            |report: &KernelReport| report.gaps.iter().any(|gap| matches!(gap.kind, GapKind::Solver | GapKind::Limit));
+        undecided += checked.iter().filter(|group| group.iter().any(|(_, report)| is_undecided(report))).count();
+        reports.extend(checked.into_iter().flatten());
+        waiting = rest;
+    }
+    let unchecked = waiting.iter().flatten().map(|instance| {
+        let mut report = KernelReport::of_kernel(program, &program.kernels[instance.position]);
+        let cause = "this instance was not checked, since the budget was spent on others of its template";
+        let remedy = "check it alone, with --kernel and its full name".to_owned();
+        report.gaps.push(Gap { remedy, ..Gap::at(report.location.clone(), GapKind::Limit, cause.to_owned()) });
+        report.settle(&options.checks);
+        (instance.position, report)
+    });
+    reports.extend(unchecked);
+    reports
+}
+
+/// For each template with several instances, the groups of equal ones, in source order.
+fn templates(program: &Program, options: &Options, pulse: Pulse) -> Vec<Vec<Vec<Instance>>> {
     let mut templates: BTreeMap<Span, Vec<usize>> = BTreeMap::new();
     for (position, kernel) in program.kernels.iter().enumerate().filter(|(_, kernel)| kernel.body.is_ok()) {
         templates.entry(kernel.span).or_default().extend(kernel.instance.as_ref().map(|_| position));
@@ -46,9 +82,11 @@ fn groups(program: &Program, options: &Options, pulse: Pulse) -> Vec<Vec<Instanc
         for (key, instance) in keyed.collect::<Vec<_>>() {
             groups.entry(key).or_default().push(instance);
         }
-        groups.into_values().filter(|group| group.len() > 1).collect::<Vec<_>>()
+        let mut groups: Vec<Vec<Instance>> = groups.into_values().collect();
+        groups.sort_by_key(|group| group[0].position);
+        groups
     };
-    templates.into_par_iter().map(|(_, positions)| positions).filter(|all| all.len() > 1).flat_map(groups_of).collect()
+    templates.into_par_iter().map(|(_, positions)| positions).filter(|all| all.len() > 1).map(groups_of).collect()
 }
 
 /// The key is the text of the protocols, but for the name and the words of the assumptions.
@@ -61,9 +99,15 @@ fn with_key(program: &Program, position: usize, options: &Options) -> Option<(St
     Some((protocol::write_protocols(&protocols), Instance { position, assumptions }))
 }
 
-fn check_group(program: &Program, group: &[Instance], options: &Options, pulse: Pulse) -> Vec<(usize, KernelReport)> {
+fn check_group(
+    program: &Program,
+    group: &[Instance],
+    options: &Options,
+    is_past_proof: bool,
+    pulse: Pulse,
+) -> Vec<(usize, KernelReport)> {
     let first = &program.kernels[group[0].position];
-    let Ok(proofs) = Proofs::new(program, first, options) else { return Vec::new() };
+    let Ok(proofs) = Proofs::new(program, first, options, is_past_proof) else { return Vec::new() };
     let model = proofs.report(program, first, options);
     let needs_replay = model.alarms.iter().any(|alarm| alarm.certainty == Verdict::Confirmed);
     // The protocols that were compared are then not the one that was proved.
@@ -113,8 +157,7 @@ mod tests {
         let mut program = frontend::parse_source("k.cu", source, &Default::default()).unwrap();
         protocol::find_launches(&mut program);
         let positions = |group: &Vec<Instance>| group.iter().map(|instance| instance.position).collect::<Vec<_>>();
-        let mut found: Vec<_> = groups(&program, &Options::default(), &|| ()).iter().map(positions).collect();
-        found.sort();
-        assert_eq!(found, [[0, 2], [1, 4]]);
+        let found: Vec<_> = templates(&program, &Options::default(), &|| ())[0].iter().map(positions).collect();
+        assert_eq!(found, [vec![0, 2], vec![1, 4], vec![3]]);
     }
 }

@@ -1,9 +1,8 @@
-//! What can still be said of a kernel with a divergent barrier. It may be free of races without its barriers; and
-//! barriers that whole warps reach in different arms of a branch get an alarm of their own or, once accepted, are one.
+//! Barriers that whole warps reach in different arms of a branch: an alarm of their own, or, once accepted, one barrier.
 
 use super::{Checked, ContractError};
 use crate::Options;
-use protocol::{Protocol, Symbol, Variation, phases};
+use protocol::{Protocol, phases};
 use solver::{Defect, Questions};
 use std::time::Instant;
 
@@ -11,27 +10,6 @@ use std::time::Instant;
 pub(crate) const PAIRED: &str = "barriers that whole warps reach in different arms pair by count";
 
 impl Checked {
-    /// Barriers that diverge order nothing, but a kernel may have no need of them.
-    fn prove_without_barriers(
-        &mut self,
-        deadline: Option<Instant>,
-        questions: &Questions,
-    ) -> Result<(), ContractError> {
-        // What threads trade at a barrier or in a warp is the same for all of them only if all come.
-        let is_traded = |symbol: &Symbol| !symbol.role.is_exact() && symbol.variation == Variation::ByBlock;
-        if self.has_race() || self.protocol.terms.symbols().any(|(_, symbol)| is_traded(symbol)) {
-            return Ok(());
-        }
-        let mut protocol = self.protocol.clone();
-        phases::remove_barriers(&mut protocol.body);
-        let findings = Checked::until(deadline, protocol, questions)?.findings;
-        if findings.alarms.is_empty() && findings.race_gaps.is_empty() {
-            self.findings.race_gaps.clear();
-            self.findings.has_benign_writes |= findings.has_benign_writes;
-        }
-        Ok(())
-    }
-
     pub(super) fn with_split_barriers(
         deadline: Option<Instant>,
         protocol: Protocol,
@@ -42,7 +20,6 @@ impl Checked {
         if checked.findings.alarms.iter().all(|alarm| alarm.defect != Defect::BarrierDivergence) {
             return Ok(checked);
         }
-        checked.prove_without_barriers(deadline, questions)?;
         let mut protocol = checked.protocol.clone();
         let places = phases::pair_barriers(&mut protocol);
         if places.is_empty() {

@@ -34,10 +34,9 @@ fn accepted_arms_pair_by_count() {
 }
 
 #[test]
-fn a_kernel_that_needs_no_barrier_is_free_of_races_though_one_diverges() {
-    let race = |body: &str| check(&source(body, ""), &options(64, 1)).verdicts[&verifier::Check::Race];
-    assert_eq!(race("s[t] = 1; if (t < 8) sync; out[t] = s[t];"), Verdict::Proved);
-    assert_ne!(race("s[t] = 1; sync; if (t < 8) sync; out[t] = s[t ^ 1];"), Verdict::Proved);
+fn races_are_not_proved_beside_a_divergent_barrier() {
+    let report = check(&source("s[t] = 1; if (t < 8) sync; out[t] = s[t];", ""), &options(64, 1));
+    assert_eq!(report.verdicts[&verifier::Check::Race], Verdict::Unknown);
 }
 
 #[test]
