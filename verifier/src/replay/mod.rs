@@ -16,6 +16,7 @@ use crate::{Action, Alarm, Cause, Check, Code, Options, Verdict};
 use jaminan::{FileId, Kernel, Program, Space, Span, Type};
 use protocol::{ArrayId, Protocol};
 use simulator::{Cell, Discoveries, Doubt, Ending, Example, Fill, Goal, Input, Search, ThreadId};
+use std::ops::RangeInclusive;
 
 /// The cause given for a `true` alarm that the simulator refutes.
 pub const NOT_REPRODUCED: &str = "a witness that the simulator does not bear out";
@@ -24,8 +25,10 @@ pub const NOT_REPRODUCED: &str = "a witness that the simulator does not bear out
 /// shrinking what was found.
 const TRUE_STEPS: u64 = 60_000_000;
 const POTENTIAL_STEPS: u64 = 40_000_000;
-const SEARCH_STEPS: u64 = 1_500_000;
+const SEARCH_STEPS: RangeInclusive<u64> = 1_500_000..=20_000_000;
 const SHRINK_STEPS: u64 = 1_500_000;
+/// A larger block makes each run longer, and would leave a search too few of them.
+const SEARCH_STEPS_FOR_A_THREAD: u64 = 60_000;
 
 /// What memory holds beside a witness's own cells. Noise comes first, since writes of equal values do not race.
 const FILLS: [Fill; 3] =
@@ -76,9 +79,11 @@ fn search(rig: &Rig, cases: &[Case], found: &mut Discoveries) {
         return;
     }
     let goals = open.iter().filter_map(|case| case.goal).collect();
+    let threads = open[0].input.threads_per_block();
+    let max_steps = (threads * SEARCH_STEPS_FOR_A_THREAD).clamp(*SEARCH_STEPS.start(), *SEARCH_STEPS.end());
     let search = Search {
-        max_steps: SEARCH_STEPS,
-        options: simulator::Options { goals, max_steps: SEARCH_STEPS / 6, ..rig.run_options() },
+        max_steps,
+        options: simulator::Options { goals, max_steps: max_steps / 6, ..rig.run_options() },
         starts: open.iter().map(|case| case.input.clone()).collect(),
         ..Search::default()
     };
