@@ -6,7 +6,7 @@ use std::fs;
 use verifier::{Alarm, Check, Report, Verdict};
 
 /// Here every verdict, array and line must be right. Elsewhere a verdict may be weak, but not wrong.
-const STRICT: [&str; 3] = ["core", "data", "divergence"];
+const STRICT: [&str; 4] = ["core", "data", "divergence", "warp"];
 
 struct Case {
     name: String,
