@@ -163,6 +163,7 @@ impl Analysis {
             models: [contract.model, base.models].concat(),
             contracts: base.contracts,
             kernels: selection.kernel,
+            checked_apart: Vec::new(),
             level: selection.level.unwrap_or(base.level),
             warp_sync: contract.warp_sync.or(base.warp_sync),
             accept_split_barriers: contract.accept_split_barriers || base.accept_split_barriers,

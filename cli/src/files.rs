@@ -1,8 +1,9 @@
 //! Paths as projects store them, and files that are replaced in one step.
 
 use frontend::text::Text;
-use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 use verifier::Error;
 
 /// Absolute, with no link among the folders that exist.
@@ -23,11 +24,7 @@ pub fn shown(path: &Path) -> PathBuf {
 
 /// The way from `folder`, which is absolute, to `path`.
 pub fn relative(path: &Path, folder: &Path) -> String {
-    let path = absolute(path);
-    let shared = path.components().zip(folder.components()).take_while(|(left, right)| left == right).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if way.as_os_str().is_empty() { ".".into() } else { way.to_string_lossy().into() }
+    frontend::closure::way(folder, &absolute(path)).to_string_lossy().into()
 }
 
 /// From the root of the current checkout if it lies there, as GitHub wants it.
@@ -56,19 +53,51 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     Ok(String::from_utf8_lossy(&text.bytes).trim_start_matches('\u{feff}').replace('\x7f', "?"))
 }
 
-/// A link is followed, and a file that is replaced keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || -> std::io::Result<()> {
-        let path = identity(path);
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().make_in(folder, create).map_err(|cause| cause.kind())?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|cause| Error::Usage(format!("cannot write {}: {cause}", path.display())))
+    let mut draft = Draft::of(path)?;
+    draft.write_all(bytes).map_err(unwritable(path))?;
+    draft.publish()
+}
+
+pub fn unwritable<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
+    move |cause| Error::Usage(format!("cannot write {}: {cause}", path.display()))
+}
+
+/// A file that takes its place in one step, or not at all. A link is followed, and a file that is replaced keeps its
+/// permissions.
+pub struct Draft {
+    path: PathBuf,
+    file: BufWriter<NamedTempFile>,
+}
+
+impl Draft {
+    pub fn of(path: &Path) -> Result<Draft, Error> {
+        let open = || -> io::Result<NamedTempFile> {
+            let path = identity(path);
+            let create = |path: &Path| std::fs::File::create_new(path);
+            let folder = path.parent().unwrap_or(Path::new("."));
+            let file = tempfile::Builder::new().make_in(folder, create).map_err(|cause| cause.kind())?;
+            if let Ok(old) = path.metadata() {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            Ok(file)
+        };
+        Ok(Draft { path: path.into(), file: BufWriter::new(open().map_err(unwritable(path))?) })
+    }
+
+    pub fn publish(self) -> Result<(), Error> {
+        let file = self.file.into_inner().map_err(|failure| unwritable(&self.path)(failure.error().kind()))?;
+        file.as_file().sync_all().map_err(unwritable(&self.path))?;
+        file.persist(identity(&self.path)).map(drop).map_err(|failure| unwritable(&self.path)(failure.error))
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
 }

@@ -18,7 +18,7 @@ mod terminal;
 mod text;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{check, doctor, explain, harden, init, show, simulate};
+use commands::{check, doctor, explain, harden, init, scan, show, simulate};
 use status::Status;
 use std::process::ExitCode;
 
@@ -36,6 +36,8 @@ enum Command {
     Check(check::Args),
     /// Write a first faial.toml in this folder, with the inferred preconditions
     Init(init::Args),
+    /// Check every CUDA file in folders and repositories, and write records and a report
+    Scan(scan::Args),
     /// Print one stage of the analysis
     Show(show::Args),
     /// Run kernels on the CPU, and search for inputs that fail
@@ -56,6 +58,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::try_parse_from(arguments::with_nvcc_spellings(std::env::args_os())) {
         Ok(Cli { command }) => match command {
             Command::Check(args) => check::run(args),
+            Command::Scan(args) => scan::run(args),
             Command::Show(args) => show::run(args),
             Command::Simulate(args) => simulate::run(args),
             Command::Harden(args) => harden::run(args),

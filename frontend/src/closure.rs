@@ -8,11 +8,13 @@ use crate::text::Text;
 use crate::{Options, headers};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 /// Where a header of the system's is, if the compiler has no folder of its own for it.
 pub const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
+
+const MEMBERS_KEPT: usize = 2_000;
 
 pub struct Member {
     /// Of the decoded text.
@@ -35,6 +37,7 @@ pub type Closure = BTreeMap<PathBuf, Rc<Member>>;
 pub struct Closures {
     members: FxHashMap<PathBuf, Option<Rc<Member>>>,
     indexes: FxHashMap<PathBuf, Index>,
+    is_narrow: bool,
 }
 
 /// A link keeps its own name and folder, as it does for the headers beside it.
@@ -42,7 +45,37 @@ pub fn absolute(path: &Path) -> Option<PathBuf> {
     Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
+/// The relative path from one to the other. Both are absolute, with no `..` in them.
+pub fn way(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(left, right)| left == right).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(to.components().skip(shared)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
+}
+
+/// However the paths are spelt.
+pub fn is_among(path: &str, others: &[PathBuf]) -> bool {
+    let path = others.first().and_then(|_| absolute(Path::new(path)));
+    path.is_some() && others.iter().any(|other| absolute(other) == path)
+}
+
 impl Closures {
+    /// Of the headers in a repository that have a missing one's name, it takes only those that a parse could choose.
+    /// Its closures are then enough to parse a file elsewhere, but miss the files whose change could affect it.
+    pub fn narrow() -> Closures {
+        Closures { is_narrow: true, ..Closures::default() }
+    }
+
+    /// Frees memory, once it holds much.
+    pub fn trim(&mut self) {
+        if self.members.len() > MEMBERS_KEPT {
+            self.members.clear();
+        }
+        if self.indexes.len() > 1 {
+            self.indexes.clear();
+        }
+    }
+
     pub fn of(&mut self, main: &Path, options: &Options) -> Closure {
         let Some(main) = absolute(main) else { return Closure::new() };
         let root = repository::root(main.parent().unwrap_or(&main)).to_owned();
@@ -51,13 +84,13 @@ impl Closures {
 
     /// `root` is the folder in which missing headers are looked for.
     pub fn within(&mut self, root: &Path, main: PathBuf, options: &Options) -> Closure {
-        let (mut closure, mut pending) = (Closure::new(), vec![main]);
+        let (mut closure, mut pending) = (Closure::new(), vec![main.clone()]);
         pending.extend(options.forced_files());
         while let Some(path) = pending.pop() {
             let Some(path) = absolute(&path).filter(|path| !closure.contains_key(path)) else { continue };
             let Some(member) = self.member(&path) else { continue };
             for (name, is_quoted) in member.includes.names.iter().chain(&member.includes.possible) {
-                pending.extend(self.candidates(root, &path, name, *is_quoted, options));
+                pending.extend(self.candidates(root, [&path, &main], name, *is_quoted, options));
             }
             closure.insert(path, member);
         }
@@ -75,7 +108,7 @@ impl Closures {
     fn candidates(
         &mut self,
         root: &Path,
-        includer: &Path,
+        [includer, main]: [&Path; 2],
         name: &str,
         is_quoted: bool,
         options: &Options,
@@ -91,6 +124,9 @@ impl Closures {
             return given;
         }
         let index = self.indexes.entry(root.into()).or_insert_with(|| repository::index(root, &root.join("_")));
+        if self.is_narrow {
+            return [includer, main].into_iter().filter_map(|from| repository::nearest(index, name, from)).collect();
+        }
         let namesakes = Path::new(name).file_name().and_then(|name| index.get(name));
         namesakes.into_iter().flatten().filter(|path| path.ends_with(name)).cloned().collect()
     }

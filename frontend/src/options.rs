@@ -41,6 +41,8 @@ pub struct Guessing {
     pub kernels: Vec<String>,
     /// The first guess for a parameter that is named like a block's size.
     pub block_size: Option<u32>,
+    /// Not for those in these headers.
+    pub except_in: Vec<PathBuf>,
 }
 
 /// The target stays `sm_80`, since libclang refuses architectures newer than itself: `--arch` sets only the macro.
@@ -50,6 +52,12 @@ const FIXED: &str = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc
 const STANDARDS: [&str; 5] = ["11", "14", "17", "20", "23"];
 
 impl Options {
+    /// Finds the mistakes that do not depend on where a file lies.
+    pub fn validate(&self) -> Result<(), Error> {
+        crate::instantiate::validate(&self.instantiate)?;
+        Options { includes: Vec::new(), ..self.clone() }.command_line().map(drop)
+    }
+
     pub(crate) fn command_line(&self) -> Result<Vec<String>, Error> {
         let mut line: Vec<String> = FIXED.split_whitespace().map(String::from).collect();
         line.push(format!("-D__CUDA_ARCH__={}", self.arch_number()?));
@@ -80,7 +88,7 @@ impl Options {
         }
     }
 
-    pub(crate) fn include_folders(&self) -> impl Iterator<Item = &Path> {
+    pub fn include_folders(&self) -> impl Iterator<Item = &Path> {
         self.include_dirs.iter().map(PathBuf::as_path).filter(|folder| !is_toolkit(folder))
     }
 

@@ -123,18 +123,19 @@ impl<'o> Repository<'o> {
         {
             return None;
         }
-        let namesakes = self
-            .index
-            .get_or_init(|| index(root(self.main.parent().unwrap_or(&self.main)), &self.main))
-            .get(Path::new(name).file_name()?)?;
-        let matches = namesakes.iter().filter(|path| {
-            let is_usable = path.to_str().is_some_and(is_spellable) && path.is_file();
-            path.ends_with(name) && *path != includer && is_usable && !is_in_builtin_library(path, name)
-        });
-        let nearest = matches.min_by_key(|path| (distance(includer, path), *path))?.clone();
+        let index = self.index.get_or_init(|| index(root(self.main.parent().unwrap_or(&self.main)), &self.main));
+        let nearest = nearest(index, name, includer)?;
         self.found.insert(name.into(), nearest.clone());
         Some(nearest)
     }
+}
+
+pub(crate) fn nearest(index: &Index, name: &str, includer: &Path) -> Option<PathBuf> {
+    let matches = index.get(Path::new(name).file_name()?)?.iter().filter(|path| {
+        let is_usable = || path.to_str().is_some_and(is_spellable) && path.is_file();
+        path.ends_with(name) && *path != includer && is_usable() && !is_in_builtin_library(path, name)
+    });
+    matches.min_by_key(|path| (distance(includer, path), *path)).cloned()
 }
 
 /// A path from the current folder, if it lies there.

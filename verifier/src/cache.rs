@@ -59,7 +59,7 @@ impl Cache {
         let libclang = frontend::library_path().map(|path| stamp(&path).map(|(size, _)| (path, size)));
         let surroundings =
             (libclang, solver::z3_version(), std::env::current_dir().ok(), VARIABLES.map(std::env::var_os));
-        let tool = format!("{} {} {surroundings:?}", env!("CARGO_PKG_VERSION"), env!("ANALYSIS_DIGEST"));
+        let tool = format!("{} {} {surroundings:?}", env!("CARGO_PKG_VERSION"), crate::ANALYSIS_DIGEST);
         let cache = Cache { folder: folder.join("v1"), tool, closures: Closures::default(), opened: SystemTime::now() };
         cache.sweep();
         cache

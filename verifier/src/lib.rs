@@ -29,6 +29,7 @@ mod replay;
 mod report;
 mod show;
 mod simulate;
+mod stream;
 mod unit;
 mod workers;
 
@@ -45,4 +46,8 @@ pub use show::{Stage, show};
 pub use simulate::{Launch, Simulation, simulate_file};
 pub use simulator::{Fill, ThreadId};
 pub use solver::z3_version;
+pub use stream::{Placed, check_each};
 pub use workers::{Isolation, Pool};
+
+/// Equal in two builds that give the same results.
+pub const ANALYSIS_DIGEST: &str = env!("ANALYSIS_DIGEST");

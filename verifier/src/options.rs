@@ -3,6 +3,7 @@
 use crate::{Check, Contract, Level};
 use protocol::{Alias, Condition, Invariant, Size, TrustedModel};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +31,8 @@ pub struct Options {
     pub contracts: Vec<Contract>,
     /// Plain or qualified names, or instances. With none, every kernel is checked.
     pub kernels: Vec<String>,
+    /// Headers that are inputs of their own. Their kernels are checked only if the file launches or instantiates them.
+    pub checked_apart: Vec<PathBuf>,
     pub level: Level,
     /// The size of the warps, if they run in lock step.
     pub warp_sync: Option<u32>,
@@ -76,6 +79,7 @@ impl Default for Options {
             models: Vec::new(),
             contracts: Vec::new(),
             kernels: Vec::new(),
+            checked_apart: Vec::new(),
             level: Level::All,
             warp_sync: None,
             accept_split_barriers: false,

@@ -3,10 +3,10 @@
 use crate::join::{Imports, Links};
 use crate::names::Names;
 use crate::{Error, FileTimings, Options, comment, contract, inputs, models, timed};
-use frontend::Guessing;
-use jaminan::{Kernel, Program};
+use frontend::{Guessing, closure};
+use jaminan::{Kernel, LaunchTarget, Program};
 use protocol::Protocol;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) struct Unit {
     pub(crate) contents: Contents,
@@ -57,7 +57,8 @@ impl Unit {
             Contents::Protocols(protocols)
         } else {
             let block_size = options.block_dim.map(|dims| dims.into_iter().fold(1, u32::saturating_mul));
-            options.frontend.guessing = Some(Guessing { kernels: options.kernels.clone(), block_size });
+            let (kernels, except_in) = (options.kernels.clone(), options.checked_apart.clone());
+            options.frontend.guessing = Some(Guessing { kernels, block_size, except_in });
             options.frontend.launched.extend_from_slice(&imports.instances);
             let mut program = timed(&mut timings.parse, || parse_with_instances(&mut options, parse_cuda))?;
             warnings = contract::strays(&program, bytes);
@@ -70,11 +71,26 @@ impl Unit {
             timed(&mut timings.launches, || protocol::find_launches(&mut program));
             imports.add_to(&mut program);
             links = Links::of(&program);
-            unselected.extend(program.kernels.extract_if(.., |kernel| !names.admit_kernel(kernel, &options)));
+            let mut is_left = left_to_headers(&program, &options.checked_apart).into_iter();
+            let is_unselected =
+                |kernel: &mut Kernel| is_left.next() == Some(true) || !names.admit_kernel(kernel, &options);
+            unselected.extend(program.kernels.extract_if(.., is_unselected));
             Contents::Program(Box::new(program))
         };
         Ok(Unit { contents, unselected, options, notes, warnings, names, links, timings })
     }
+}
+
+/// For each kernel, whether it is in one of the `headers` and the program makes nothing of it.
+fn left_to_headers(program: &Program, headers: &[PathBuf]) -> Vec<bool> {
+    let is_apart: Vec<bool> = program.files.iter().map(|path| closure::is_among(path, headers)).collect();
+    let is_unused =
+        |kernel: &Kernel| is_apart[kernel.span.file.0 as usize] && (kernel.instance.is_none() || kernel.body.is_err());
+    let mut is_left: Vec<bool> = program.kernels.iter().map(is_unused).collect();
+    let is_launched =
+        |target: &&LaunchTarget| !target.lost.is_empty() || program.sites.iter().any(|it| it.key == target.key);
+    program.host.targets.iter().filter(is_launched).filter_map(|it| it.kernel).for_each(|at| is_left[at] = false);
+    is_left
 }
 
 /// Which contracts apply, and so which instances they ask for, is known only after a parse.

@@ -5,5 +5,6 @@ pub mod doctor;
 pub mod explain;
 pub mod harden;
 pub mod init;
+pub mod scan;
 pub mod show;
 pub mod simulate;

@@ -10,7 +10,7 @@ mod group;
 mod safe_if;
 mod summary;
 
-pub use summary::{summary, timings};
+pub use summary::{Tally, summary, timings};
 
 use crate::gate::Outstanding;
 use crate::phrases::guess_remedy;

@@ -3,7 +3,7 @@
 use super::{count, style};
 use crate::gate::Outstanding;
 use crate::terminal::{BAD, DOUBTFUL, KEY, Palette, escape};
-use verifier::{KernelTimings, Report, Verdict};
+use verifier::{FileReport, KernelTimings, Report, Verdict};
 
 const OUTCOMES: [(Verdict, &str); 5] = [
     (Verdict::Proved, "proved"),
@@ -15,24 +15,55 @@ const OUTCOMES: [(Verdict, &str); 5] = [
 
 const SLOWEST_NAMED: usize = 5;
 
+/// Counts of files, and of their kernels by outcome.
+#[derive(Default)]
+pub struct Tally {
+    files: usize,
+    failed: usize,
+    /// Of those with no precondition, in the order of [`OUTCOMES`].
+    outcomes: [usize; 5],
+    conditional: usize,
+    accepted: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, file: &FileReport) {
+        self.files += 1;
+        self.failed += usize::from(file.error.is_some());
+        self.conditional += file.kernels.iter().filter(|kernel| kernel.safe_if.is_some()).count();
+        for (number, (verdict, _)) in self.outcomes.iter_mut().zip(OUTCOMES) {
+            *number += file.kernels.iter().filter(|it| it.verdict() == verdict && it.safe_if.is_none()).count();
+        }
+    }
+
+    fn kernels(&self) -> usize {
+        self.outcomes.iter().sum::<usize>() + self.conditional + self.accepted
+    }
+
+    pub fn line(&self, palette: Palette) -> String {
+        let outcomes = std::iter::zip(self.outcomes, OUTCOMES);
+        let parts = outcomes.map(|(number, (verdict, outcome))| (number, outcome, style(verdict))).chain([
+            (self.conditional, "safe under a precondition", DOUBTFUL),
+            (self.accepted, "with only accepted findings", KEY),
+            (self.failed, if self.failed == 1 { "file with an error" } else { "files with an error" }, BAD),
+        ]);
+        let parts: Vec<String> = (parts.filter(|(number, ..)| *number > 0))
+            .map(|(number, outcome, style)| palette.paint(style, &format!("{number} {outcome}")))
+            .collect();
+        let colon = if parts.is_empty() { "" } else { ": " };
+        format!("{} in {}{colon}{}\n", count(self.kernels(), "kernel"), count(self.files, "file"), parts.join(", "))
+    }
+}
+
 /// Empty if the errors have said it all.
 pub fn summary(Outstanding { report, accepted, .. }: &Outstanding, palette: Palette) -> String {
-    let kernels = report.kernels().count() + accepted;
-    let failed = report.files.iter().filter(|file| file.error.is_some()).count();
-    if kernels == 0 {
-        return if failed == 0 { "no kernel is affected\n".into() } else { String::new() };
+    let mut tally = Tally { accepted: *accepted, ..Tally::default() };
+    report.files.iter().for_each(|file| tally.add(file));
+    match (tally.kernels(), tally.failed) {
+        (0, 0) => "no kernel is affected\n".into(),
+        (0, _) => String::new(),
+        _ => tally.line(palette),
     }
-    let with = |verdict| report.kernels().filter(|it| it.verdict() == verdict && it.safe_if.is_none()).count();
-    let mut parts: Vec<_> = OUTCOMES.map(|(verdict, outcome)| (with(verdict), outcome, style(verdict))).into();
-    parts.extend([
-        (report.kernels().filter(|kernel| kernel.safe_if.is_some()).count(), "safe under a precondition", DOUBTFUL),
-        (*accepted, "with only accepted findings", KEY),
-        (failed, if failed == 1 { "file with an error" } else { "files with an error" }, BAD),
-    ]);
-    let parts: Vec<String> = (parts.into_iter().filter(|(number, ..)| *number > 0))
-        .map(|(number, outcome, style)| palette.paint(style, &format!("{number} {outcome}")))
-        .collect();
-    format!("{} in {}: {}\n", count(kernels, "kernel"), count(report.files.len(), "file"), parts.join(", "))
 }
 
 /// Empty unless they were asked for.

@@ -9,7 +9,7 @@ mod template;
 use crate::clang::{Cursor, Diagnostic};
 use crate::options::{self, Guessing, Options};
 use crate::survey::{self, Outline};
-use crate::{Error, lexer};
+use crate::{Error, closure, lexer};
 use clang_sys::*;
 use jaminan::Kernel;
 use rustc_hash::FxHashSet;
@@ -96,10 +96,11 @@ impl Probes {
 
     /// These, and guesses for the templates that the options leave to guessing. `None` if there is nothing to guess.
     pub fn with_guesses<'u>(&self, outline: &Outline<'u>, open: &[Cursor<'u>], options: &Options) -> Option<Probes> {
-        let Guessing { kernels, block_size } = options.guessing.as_ref()?;
+        let Guessing { kernels, block_size, except_in } = options.guessing.as_ref()?;
         let is_wanted = |template: &&Cursor| {
             let is_among = |names: &[String]| names.iter().any(|name| is_named(**template, name));
-            (kernels.is_empty() || is_among(kernels)) && !is_among(&options.instantiate)
+            let is_excepted = template.position().is_some_and(|at| closure::is_among(&at.file.path(), except_in));
+            (kernels.is_empty() || is_among(kernels)) && !is_among(&options.instantiate) && !is_excepted
         };
         let mut probes = self.0.clone();
         for &template in open.iter().filter(is_wanted) {
