@@ -26,12 +26,14 @@ mod memory;
 mod names;
 mod outcome;
 mod search;
+mod trace;
 mod value;
 
 pub use input::{Array, Cell, Fill, Goal, Input, Level, Options, Scalar, ThreadId};
 pub use memory::is_input;
 pub use outcome::*;
 pub use search::{Contract, Defect, Discoveries, Example, Search, Shrunk, sample_blocks};
+pub use trace::{Stance, Trace, TracedArray, Use, Watch};
 
 use jaminan::{Gap, Kernel, Leaf, Program, Slot};
 
@@ -62,7 +64,11 @@ impl<'p> Simulator<'p> {
     }
 
     pub fn run(&self, input: &Input, options: &Options) -> Run {
-        machine::run(self, input, options)
+        machine::run(self, input, options, None).0
+    }
+
+    pub fn trace(&self, input: &Input, options: &Options, watch: &Watch) -> (Run, Trace) {
+        machine::run(self, input, options, Some(watch))
     }
 
     pub fn program(&self) -> &'p Program {

@@ -214,6 +214,9 @@ impl Executor<'_, '_> {
         }
         let (region, offset) = pointer::split(address.bits);
         let access = self.record(manner, address.taint);
+        if self.world.tracer.is_some() {
+            self.trace_use(region, offset, data.len(), manner.kind.writes());
+        }
         match region {
             pointer::LOCAL..pointer::DEVICE => {
                 self.transfer_local(region - pointer::LOCAL, offset, data, taints, &access)

@@ -150,6 +150,7 @@ impl<'p> Block<'p> {
         }
         let for_grid = first.state == State::AtBarrier(Scope::Grid);
         if split || skipped {
+            world.trace_stances(&self.threads, |a, b| a.state == b.state && a.is_beside(b));
             self.state.taint |= DIVERGED;
         }
         if for_grid && !split {

@@ -8,30 +8,34 @@ mod execute;
 mod findings;
 mod schedule;
 mod thread;
+mod tracer;
 mod warp;
 
 use crate::code::{Code, Pc, Place, Region};
 use crate::input::unflatten;
 use crate::memory::{Device, Object};
 use crate::value::{Taint, Value, pointer};
-use crate::{Doubt, Ending, Exclusion, Input, Options, Run, Simulator, Statistics, ThreadId};
+use crate::{Doubt, Ending, Exclusion, Input, Options, Run, Simulator, Statistics, ThreadId, Trace, Watch};
 use clock::{BlockTime, Clock, GridTime, Released};
 use jaminan::{Leaf, Slot, Span, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use thread::{Thread, Touch};
+use tracer::Tracer;
 
-pub(crate) fn run(simulator: &Simulator, input: &Input, options: &Options) -> Run {
+pub(crate) fn run(simulator: &Simulator, input: &Input, options: &Options, watch: Option<&Watch>) -> (Run, Trace) {
     let mut world = World::new(simulator, input, options);
+    world.tracer = watch.map(|watch| Box::new(Tracer::new(watch)));
     let ending = schedule::run(&mut world);
     world.statistics.span += span_of(&world.device.objects);
     let (races, divergences, out_of_bounds) = match ending {
         Ending::Excluded(_) => Default::default(),
         _ => world.findings.finish(world.unchecked_assumption.then_some(Doubt::UncheckedAssumption)),
     };
-    let World { barriers, statistics, device, .. } = world;
-    Run { ending, races, divergences, out_of_bounds, barriers, statistics, device }
+    let World { barriers, statistics, device, tracer, .. } = world;
+    let trace = tracer.map(|tracer| tracer.trace).unwrap_or_default();
+    (Run { ending, races, divergences, out_of_bounds, barriers, statistics, device }, trace)
 }
 
 struct World<'p> {
@@ -50,6 +54,7 @@ struct World<'p> {
     taint: Taint,
 
     findings: findings::Findings<'p>,
+    tracer: Option<Box<Tracer<'p>>>,
     barriers: BTreeMap<Span, bool>,
     statistics: Statistics,
     /// Why the first thread that could not go on stopped.
@@ -133,6 +138,7 @@ impl<'p> World<'p> {
             departed: Vec::new(),
             taint: 0,
             findings: findings::Findings::new(&code.spans, input.block),
+            tracer: None,
             barriers: BTreeMap::new(),
             statistics: Statistics::default(),
             obstacle: None,

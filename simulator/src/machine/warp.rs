@@ -78,12 +78,18 @@ fn hold_unmasked<'p>(world: &mut World<'p>, block: &mut BlockState, warp: &mut [
     true
 }
 
+fn trace_lanes(world: &mut World, warp: &[Thread]) {
+    let code = world.code;
+    world.trace_stances(warp, |a, b| request(code, a) == request(code, b));
+}
+
 fn excuse_exited(world: &mut World, block: &mut BlockState, warp: &mut [Thread], present: u32, exited: u32) {
     let waiting = &warp[present.trailing_zeros() as usize];
     let orders = meeting_of(world.code, waiting).is_some_and(|meeting| meeting.trade.is_none());
     let mut absent = lanes_in(exited).map(|lane| (block.number, warp[lane].number, &warp[lane].touch));
     if absent.any(|absent| world.check_absent((block.number, waiting), absent, block.taint)) {
         block.taint |= DIVERGED;
+        trace_lanes(world, warp);
     }
     if orders {
         lanes_in(present).for_each(|lane| warp[lane].time.exited_lanes |= exited);
@@ -155,6 +161,7 @@ pub(super) fn report_deadlock(world: &mut World, block: &BlockState, warp: &[Thr
             let taint = block.taint | mask.map_or(0, |mask| thread.get(mask).taint);
             let [waiting, other] = [thread, &warp[other]].map(|thread| world.party(block.number, thread));
             world.diverge(DivergenceKind::Deadlock, waiting, other, taint);
+            trace_lanes(world, warp);
         }
     }
 }
