@@ -18,6 +18,9 @@ pub struct Analysis {
     compilation: Compilation,
     #[command(flatten, next_help_heading = "Resources")]
     resources: Resources,
+    /// Follows from the format.
+    #[arg(skip)]
+    pub illustrate: bool,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -137,7 +140,7 @@ impl Analysis {
 
     /// These options, then what the `configured` ones and the file's `builds` add to them.
     pub fn over(&self, configured: &Configured, builds: &[Compilation]) -> Options {
-        let (Analysis { contract, selection, compilation, resources }, base) =
+        let (Analysis { contract, selection, compilation, resources, illustrate }, base) =
             (self.clone(), configured.options.clone());
         let (compilation, plain) = (compilation.over(&configured.compilation), [Compilation::default()]);
         let mut frontends = Vec::new();
@@ -171,6 +174,7 @@ impl Analysis {
             infer_preconditions: !selection.no_safe_if,
             propose_fixes: !selection.no_fixes,
             timings: resources.timings,
+            illustrate,
             jobs: resources.jobs.map_or(base.jobs, |jobs| jobs.get().min(4 * base.jobs)),
             timeout: resources.timeout.unwrap_or(base.timeout),
             memory_megabytes: resources.memory_limit.map_or(base.memory_megabytes, NonZeroU64::get),

@@ -8,6 +8,7 @@ mod commands;
 mod files;
 mod formats;
 mod gate;
+mod html;
 mod output;
 mod phrases;
 mod project;

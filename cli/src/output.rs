@@ -4,7 +4,7 @@ use crate::formats::{github, line, sarif};
 use crate::gate::Outstanding;
 use crate::sources::Sources;
 use crate::terminal::{self, Palette};
-use crate::text;
+use crate::{html, text};
 use clap::{ColorChoice, ValueEnum};
 use verifier::{Error, Report};
 
@@ -31,11 +31,16 @@ enum Format {
     Sarif,
     Github,
     Line,
+    Html,
 }
 
 impl Output {
-    /// The JSON has the whole `report`, and the other formats what is outstanding. The text of a survey, which
-    /// covers files that nobody named, lists only the kernels that need attention.
+    pub fn is_illustrated(self) -> bool {
+        matches!(self.format, Format::Html)
+    }
+
+    /// The JSON and the HTML have the whole `report`, and the other formats what is outstanding. The text of a survey,
+    /// which covers files that nobody named, lists only the kernels that need attention.
     pub fn write(
         self,
         report: &Report,
@@ -50,8 +55,9 @@ impl Output {
             Format::Sarif => as_json(&sarif::render(outstanding, sources))?,
             Format::Github => github::render(outstanding, sources),
             Format::Line => line::render(outstanding),
+            Format::Html => html::render(report).map_err(|cause| Error::Environment(cause.to_string()))?,
         });
-        if matches!(self.format, Format::Github) {
+        if matches!(self.format, Format::Github | Format::Html) {
             terminal::eprint(&text::summary(outstanding, Palette { coloured: false }));
         }
         if !matches!(self.format, Format::Json) {

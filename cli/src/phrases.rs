@@ -1,6 +1,7 @@
-//! What every format says of an alarm.
+//! What every format says of an alarm or a kernel.
 
-use verifier::{Action, Alarm, Code, Level, Thread, Witness};
+use crate::text::count;
+use verifier::{Action, Alarm, Check, Code, Fix, FixKind, KernelReport, Level, Location, Thread, Verdict, Witness};
 
 /// A long way to a launch brings a hundred, which would bury the kernel's own arguments.
 const MAX_HOST_VALUES: usize = 6;
@@ -28,7 +29,7 @@ pub fn title(alarm: &Alarm) -> String {
 }
 
 /// Leaves out the last axes where the launch has only one thread or block on them.
-fn coordinates(index: [u32; 3], dims: [u32; 3]) -> String {
+pub fn coordinates(index: [u32; 3], dims: [u32; 3]) -> String {
     match (index, dims) {
         ([x, 0, 0], [_, 1, 1]) => x.to_string(),
         ([x, y, 0], [_, _, 1]) => format!("({x}, {y})"),
@@ -36,11 +37,23 @@ fn coordinates(index: [u32; 3], dims: [u32; 3]) -> String {
     }
 }
 
-pub fn deed(witness: &Witness, thread: &Thread) -> String {
-    let mut deed = format!("thread {}", coordinates(thread.thread_idx, witness.block_dim));
+pub fn thread_name(witness: &Witness, block: [u32; 3], thread: [u32; 3]) -> String {
+    let mut name = format!("thread {}", coordinates(thread, witness.block_dim));
     if witness.grid_dim != [1; 3] {
-        deed += &format!(" of block {}", coordinates(thread.block_idx, witness.grid_dim));
+        name += &format!(" of block {}", coordinates(block, witness.grid_dim));
     }
+    name
+}
+
+/// One for each thread of the witness, or else one for its launch.
+pub fn deeds(alarm: &Alarm) -> Vec<String> {
+    let mut deeds: Vec<String> = alarm.witness.threads.iter().map(|thread| deed(&alarm.witness, thread)).collect();
+    deeds.extend(deeds.is_empty().then(|| "this launch fails".to_owned()));
+    deeds
+}
+
+pub fn deed(witness: &Witness, thread: &Thread) -> String {
+    let mut deed = thread_name(witness, thread.block_idx, thread.thread_idx);
     let element = witness.element.as_deref().unwrap_or("this");
     deed += &match (thread.action, &thread.value) {
         (Action::Reads, _) => format!(" reads {element}"),
@@ -69,7 +82,49 @@ pub fn launch(witness: &Witness) -> String {
     parts.join(", ")
 }
 
-pub fn guess_remedy(kernel: &verifier::KernelReport) -> String {
+pub fn certainty(alarm: &Alarm) -> String {
+    let meaning = match alarm.certainty {
+        Verdict::True if alarm.code == Code::RedundantBarrier => return "the kernel is proved without it".into(),
+        Verdict::True if alarm.replayed => "it happens whatever memory holds, and was replayed on the CPU",
+        Verdict::True => "it happens whatever memory holds",
+        Verdict::Confirmed => "it happens for some contents of memory, and was replayed on the CPU",
+        Verdict::Potential | Verdict::Unknown | Verdict::Proved => "it could be neither excluded nor reproduced",
+    };
+    format!("{meaning} ({})", alarm.approximation)
+}
+
+/// What it does and achieves, then its caveats.
+pub fn fix(fix: &Fix) -> impl Iterator<Item = String> {
+    let outcome = if fix.proves_kernel {
+        "the kernel is then proved"
+    } else {
+        "this alarm is then gone, but the kernel is not yet proved"
+    };
+    let applies = if fix.kind == FixKind::Barrier && fix.unchecked.is_empty() { " (--fix applies it)" } else { "" };
+    let caveat = |name| format!("`{name}` may call the same function, and could not be checked");
+    [format!("{}; {outcome}{applies}", fix.summary)].into_iter().chain(fix.unchecked.iter().map(caveat))
+}
+
+/// How many arrays the check of bounds covers, and which it leaves out, if it leaves out any.
+pub fn unsized_arrays(kernel: &KernelReport) -> Option<[String; 2]> {
+    let (sized, open) = (kernel.sized_arrays.len(), kernel.unsized_arrays.len());
+    let &verdict = kernel.verdicts.get(&Check::Bounds).filter(|_| open > 0)?;
+    let describe = |name: &String| match kernel.needs.get(name) {
+        Some(count) if count == "1" => format!("{name}: 1 element"),
+        Some(count) => format!("{name}: {count} elements"),
+        None => name.clone(),
+    };
+    let done = if verdict == Verdict::Proved { "proved" } else { "checked" };
+    let names: Vec<String> = kernel.unsized_arrays.iter().map(describe).collect();
+    let arrays = count(sized + open, "array");
+    Some([format!("{done} for {sized} of {arrays}; the others have no known size"), names.join("; ")])
+}
+
+pub fn line_of(location: &Location) -> String {
+    if location.line == 0 { location.path.clone() } else { format!("{}:{}", location.path, location.line) }
+}
+
+pub fn guess_remedy(kernel: &KernelReport) -> String {
     let title = kernel.title();
     format!(
         "no input instantiates the template, so its arguments are guesses; name real ones, as in --instantiate '{title}'"

@@ -4,7 +4,7 @@ use crate::files;
 use frontend::text::Text;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use verifier::Location;
+use verifier::{Location, split_lines};
 
 #[derive(Default)]
 pub struct Sources {
@@ -28,7 +28,8 @@ impl Sources {
 
     pub fn lines(&mut self, path: &str) -> &[Vec<u8>] {
         if !self.lines.contains_key(path) {
-            self.lines.insert(path.into(), split_lines(self.text(Path::new(path)).trim_ascii_end()));
+            self.lines
+                .insert(path.into(), split_lines(self.text(Path::new(path)).trim_ascii_end()).map(Vec::from).collect());
         }
         &self.lines[path]
     }
@@ -36,7 +37,7 @@ impl Sources {
     /// The line and the column of a byte, as editors count them.
     pub fn position(&self, path: &str, offset: usize) -> [usize; 2] {
         let text = self.text(Path::new(path));
-        let lines = split_lines(&text[..offset.min(text.len())]);
+        let lines: Vec<&[u8]> = split_lines(&text[..offset.min(text.len())]).collect();
         [lines.len(), 1 + lines.last().map_or(0, |line| width(line))]
     }
 
@@ -61,11 +62,4 @@ impl Sources {
 /// In UTF-16 units.
 fn width(text: &[u8]) -> usize {
     String::from_utf8_lossy(text).trim_start_matches('\u{feff}').encode_utf16().count()
-}
-
-/// As clang counts them: a line ends with LF, CRLF or a lone CR.
-fn split_lines(bytes: &[u8]) -> Vec<Vec<u8>> {
-    let lines = bytes.split(|&byte| byte == b'\n');
-    let lines = lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
-    lines.map(Vec::from).collect()
 }

@@ -5,7 +5,9 @@ use crate::kernel::{self, ContractError};
 use crate::names::Names;
 use crate::unit::{Contents, Unit};
 use crate::workers::{self, Pulse};
-use crate::{Check, Error, FileReport, Gap, GapKind, KernelReport, Options, builds, contract, fix, redundant, timed};
+use crate::{
+    Check, Error, FileReport, Gap, GapKind, KernelReport, Options, builds, contract, excerpts, fix, redundant, timed,
+};
 use jaminan::{Kernel, Program};
 use protocol::Protocol;
 use rayon::prelude::*;
@@ -63,6 +65,8 @@ pub(crate) struct Subject<'a> {
 
 /// A report for each kernel whose contract can be met, with no pass over the whole file.
 pub(crate) fn check_program(program: &Program, options: &Options, pulse: Pulse) -> Vec<Option<KernelReport>> {
+    // These are trials, which nobody sees.
+    let options = &Options { illustrate: false, ..options.clone() };
     let settled = |result: Result<Vec<KernelReport>, String>| {
         let mut report = result.ok()?.pop()?;
         report.settle(&options.checks);
@@ -148,7 +152,11 @@ impl Analysis<'_> {
             outcomes.push(outcome);
             programs.push(digest);
         }
-        Ok(builds::merge(outcomes, given))
+        let mut outcome = builds::merge(outcomes, given);
+        if given.illustrate {
+            outcome.report.excerpts = excerpts::of(&outcome.report, given);
+        }
+        Ok(outcome)
     }
 
     fn run_on_program(
@@ -241,7 +249,7 @@ impl Analysis<'_> {
         warnings.retain(|warning| !given.shape_warnings().contains(warning));
         warnings.extend_from_slice(&unit.warnings);
         let (error, timings) = ((!errors.is_empty()).then(|| errors.join("; ")), options.timings.then_some(timings));
-        FileReport { path: String::new(), error, warnings, notes, kernels, timings }
+        FileReport { error, warnings, notes, kernels, timings, ..FileReport::default() }
     }
 }
 

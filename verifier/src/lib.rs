@@ -15,6 +15,7 @@ mod cache;
 mod comment;
 mod contract;
 mod error;
+mod excerpts;
 mod file;
 pub mod fix;
 pub mod inputs;
@@ -35,6 +36,7 @@ mod workers;
 
 pub use contract::{Contract, is_suppression};
 pub use error::Error;
+pub use excerpts::split_lines;
 pub use frontend::{LibraryInfo, Options as FrontendOptions, library as libclang};
 pub use job::{Checked, Input, Job, check_files, check_source};
 pub use names::hint;

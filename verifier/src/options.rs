@@ -45,6 +45,8 @@ pub struct Options {
     pub propose_fixes: bool,
     /// Report where the time went.
     pub timings: bool,
+    /// Give each file its excerpts, and each replayed alarm its footprint.
+    pub illustrate: bool,
     /// How many files or kernels are checked at a time.
     pub jobs: usize,
     /// For each kernel.
@@ -87,6 +89,7 @@ impl Default for Options {
             infer_preconditions: true,
             propose_fixes: true,
             timings: false,
+            illustrate: false,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             timeout: Duration::from_secs(30),
             memory_megabytes: 4096,

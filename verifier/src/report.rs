@@ -3,12 +3,14 @@
 mod extras;
 mod fix;
 mod gap;
+mod illustration;
 mod witness;
 
 pub(crate) use extras::timed;
 pub use extras::{Acceptance, FileTimings, KernelTimings};
 pub use fix::*;
 pub use gap::{Gap, GapKind};
+pub use illustration::{Element, Excerpts, Footprint, Neighbour, SourceLine, Stance, Touch};
 pub use witness::{Action, Iteration, ParamValue, Thread, Witness};
 
 use jaminan::{Kernel, Program, Span};
@@ -36,6 +38,9 @@ pub struct FileReport {
     pub kernels: Vec<KernelReport>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timings: Option<FileTimings>,
+    /// The lines of source round the places of the alarms.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub excerpts: Excerpts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -140,6 +145,8 @@ pub struct Alarm {
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Acceptance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<Footprint>,
 }
 
 /// A kind of defect. The names are stable.
@@ -362,6 +369,7 @@ impl Alarm {
             fix: None,
             notes: Vec::new(),
             accepted: None,
+            footprint: None,
         }
     }
 

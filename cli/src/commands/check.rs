@@ -44,7 +44,8 @@ pub struct Args {
     analysis: Analysis,
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.analysis.illustrate = args.output.is_illustrated();
     let mut project = Project::new(&args.inputs, &args.scope, &args.analysis, args.scope.configs()?)?;
     if project.piped.is_some() && (args.fix || args.diff || args.update_baseline) {
         return Err(Error::Usage("--fix, --diff and --update-baseline need files, not standard input".into()));

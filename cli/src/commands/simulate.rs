@@ -75,7 +75,8 @@ struct LaunchArgs {
     descending: bool,
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.analysis.illustrate = args.output.is_illustrated();
     let mut options = project::options_of(&args.path, &args.analysis)?;
     if !options.chosen.checks {
         options.checks.push(Check::RedundantBarrier);

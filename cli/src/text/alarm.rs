@@ -1,13 +1,13 @@
 //! One alarm: the source with what each thread does there, then the launch, the certainty and the rule.
 
 use super::excerpt::Excerpts;
-use super::{Page, WIDTH, line_of};
-use crate::phrases::{deed, launch, title};
+use super::{Page, WIDTH};
+use crate::phrases::{certainty, deeds, launch, line_of, title};
 use crate::rules::rule;
 use crate::terminal::escape;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode, ThemeStyles};
 use std::fmt;
-use verifier::{Alarm, Code, KernelReport, Location, Verdict};
+use verifier::{Alarm, KernelReport, Location, Verdict};
 
 #[derive(Debug)]
 struct Finding {
@@ -18,8 +18,7 @@ struct Finding {
 
 impl Page {
     pub(super) fn alarm(&mut self, kernel: &KernelReport, alarm: &Alarm) {
-        let mut deeds: Vec<String> = alarm.witness.threads.iter().map(|thread| deed(&alarm.witness, thread)).collect();
-        deeds.extend(deeds.is_empty().then(|| "this launch fails".to_owned()));
+        let deeds = deeds(alarm);
         let marks: Vec<(&Location, String)> = alarm.locations.iter().zip(deeds.clone()).collect();
         let (excerpts, unplaced) = self.sources.excerpts(&marks);
         let severity = if alarm.certainty == Verdict::Potential { Severity::Warning } else { Severity::Error };
@@ -57,17 +56,6 @@ impl Page {
 pub(super) fn in_brief(alarm: &Alarm) -> String {
     let places: Vec<String> = alarm.locations.iter().map(Location::to_string).collect();
     format!("{} at {}", title(alarm), places.join(" and "))
-}
-
-fn certainty(alarm: &Alarm) -> String {
-    let meaning = match alarm.certainty {
-        Verdict::True if alarm.code == Code::RedundantBarrier => return "the kernel is proved without it".into(),
-        Verdict::True if alarm.replayed => "it happens whatever memory holds, and was replayed on the CPU",
-        Verdict::True => "it happens whatever memory holds",
-        Verdict::Confirmed => "it happens for some contents of memory, and was replayed on the CPU",
-        Verdict::Potential | Verdict::Unknown | Verdict::Proved => "it could be neither excluded nor reproduced",
-    };
-    format!("{meaning} ({})", alarm.approximation)
 }
 
 impl fmt::Display for Finding {

@@ -1,8 +1,9 @@
 //! A proved fix, under its alarm.
 
 use super::Page;
+use crate::phrases;
 use crate::terminal::{BAD, GOOD, KEY, escape};
-use verifier::{Fix, FixKind};
+use verifier::Fix;
 
 /// Where the text of a fact starts.
 const MARGIN: usize = 13;
@@ -15,17 +16,7 @@ impl Page {
         if latest.zip(self.text.rfind(&diff)).is_some_and(|(hunk, same)| hunk < same + diff.len()) {
             return self.facts("fix", ["the same as above".to_owned()]);
         }
-        let outcome = if fix.proves_kernel {
-            "the kernel is then proved"
-        } else {
-            "this alarm is then gone, but the kernel is not yet proved"
-        };
-        let applies = if fix.kind == FixKind::Barrier && fix.unchecked.is_empty() { " (--fix applies it)" } else { "" };
-        let caveat = |name| format!("`{name}` may call the same function, and could not be checked");
-        self.facts(
-            "fix",
-            [format!("{}; {outcome}{applies}", fix.summary)].into_iter().chain(fix.unchecked.iter().map(caveat)),
-        );
+        self.facts("fix", phrases::fix(fix));
         self.text += &diff;
     }
 

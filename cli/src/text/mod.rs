@@ -2,7 +2,6 @@
 //! have no verdict, then a summary.
 
 mod alarm;
-mod bounds;
 mod excerpt;
 mod fix;
 mod gaps;
@@ -13,13 +12,13 @@ mod summary;
 pub use summary::{Tally, summary, timings};
 
 use crate::gate::Outstanding;
-use crate::phrases::guess_remedy;
+use crate::phrases::{guess_remedy, line_of, unsized_arrays};
 use crate::sources::Sources;
 use crate::terminal::{BAD, DOUBTFUL, GOOD, KEY, Palette, STRONG, escape};
 use clap::builder::styling::Style;
 use group::{Group, Shared};
 use std::collections::BTreeSet;
-use verifier::{Check, KernelReport, Location, Report, Verdict};
+use verifier::{Check, KernelReport, Report, Verdict};
 
 const WIDTH: usize = 100;
 /// A kernel's further alarms get a line each.
@@ -91,7 +90,9 @@ impl Page {
         if kernel.verdicts.values().any(|&verdict| verdict != Verdict::Unknown) {
             self.facts("assuming", group.assumptions());
         }
-        self.unsized_arrays(kernel);
+        for (key, sentence) in ["bounds", "unsized"].into_iter().zip(unsized_arrays(kernel).into_iter().flatten()) {
+            self.facts(key, [sentence]);
+        }
         self.facts("guessed", kernel.guessed.then(|| guess_remedy(kernel)));
         let (first, rest) = alarms.split_at(alarms.len().min(ALARMS_IN_FULL));
         for shared in first {
@@ -175,8 +176,4 @@ fn list(items: &[String]) -> String {
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-fn line_of(location: &Location) -> String {
-    if location.line == 0 { location.path.clone() } else { format!("{}:{}", location.path, location.line) }
 }

@@ -1,7 +1,8 @@
 //! Kernels and alarms that an inferred precondition answers, in a line or two each.
 
 use super::group::{Group, Shared};
-use super::{Page, alarm, count, line_of};
+use super::{Page, alarm, count};
+use crate::phrases::line_of;
 use crate::terminal::{DOUBTFUL, STRONG, escape};
 
 const HEADING: &str = "Proved under a precondition that nothing states. Check it against the callers, then give it with\n\

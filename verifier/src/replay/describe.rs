@@ -1,6 +1,6 @@
 //! From what the simulator saw to an alarm.
 
-use super::{Rig, repeat};
+use super::{Rig, footprint, repeat};
 use crate::kernel::{note_alignment, note_size};
 use crate::{Action, Alarm, Cause, Code, Level, Location, ParamValue, Thread, Verdict, Witness};
 use jaminan::{Span, Type};
@@ -10,7 +10,7 @@ use simulator::{AccessKind, Breach, Cell, Defect, DivergenceKind, Doubt, Example
 const MAX_CELLS_SHOWN: usize = 8;
 
 /// A confirmed alarm, or a potential one if there is any doubt.
-pub(crate) fn alarm_of(rig: &Rig, example: &Example, shrink_steps: u64) -> Alarm {
+pub(crate) fn alarm_of(rig: &Rig, example: &Example, shrink_steps: u64, footprint_steps: &mut u64) -> Alarm {
     let Shrunk { example, cells } = rig.simulator.shrink(example, shrink_steps);
     let (code, array, element, spans, actions) = match &example.defect {
         Defect::Race(race) => {
@@ -74,6 +74,9 @@ pub(crate) fn alarm_of(rig: &Rig, example: &Example, shrink_steps: u64) -> Alarm
             Breach::Size { bytes, element } => note_size(&mut alarm, bytes, element),
             Breach::Alignment(alignment) => note_alignment(&mut alarm, stray.offset.into(), alignment),
         }
+    }
+    if rig.options.illustrate {
+        alarm.footprint = footprint::of(rig, &alarm, &example.input, &example.options, footprint_steps);
     }
     alarm
 }

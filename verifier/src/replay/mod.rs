@@ -5,14 +5,16 @@
 
 mod admit;
 mod describe;
+mod footprint;
 mod repeat;
 mod rig;
 
 pub(crate) use describe::{alarm_of, cause_of};
+pub(crate) use footprint::STEPS as FOOTPRINT_STEPS;
 pub(crate) use repeat::retarget;
 pub(crate) use rig::Rig;
 
-use crate::{Action, Alarm, Cause, Check, Code, Options, Verdict};
+use crate::{Action, Alarm, Cause, Check, Code, Footprint, Location, Options, Verdict};
 use jaminan::{FileId, Kernel, Program, Space, Span, Type};
 use protocol::{ArrayId, Protocol};
 use simulator::{Cell, Discoveries, Doubt, Ending, Example, Fill, Goal, Input, Search, ThreadId};
@@ -70,7 +72,8 @@ pub(crate) fn replay(
     search(&rig, &cases, &mut found);
     let confirmed =
         cases.iter().filter(|case| case.alarm.certainty == Verdict::Potential && case.is_shown(&found)).count();
-    cases.into_iter().map(|case| case.conclude(&rig, &found, SHRINK_STEPS / confirmed.max(4) as u64)).collect()
+    let (shrink_steps, mut footprint_steps) = (SHRINK_STEPS / confirmed.max(4) as u64, FOOTPRINT_STEPS);
+    cases.into_iter().map(|case| case.conclude(&rig, &found, shrink_steps, &mut footprint_steps)).collect()
 }
 
 fn search(rig: &Rig, cases: &[Case], found: &mut Discoveries) {
@@ -139,23 +142,34 @@ impl Case {
             && (self.alarm.certainty == Verdict::True || rig.doubts().is_empty())
     }
 
-    fn run_witness(&mut self, rig: &Rig, found: &mut Discoveries, steps_left: &mut u64, steps_per_run: u64) {
+    /// The runs that may show the witness; none if the contract does not allow it.
+    fn attempts(&self, rig: &Rig) -> Vec<(Input, simulator::Options)> {
         let threads = self.alarm.witness.threads.iter();
         let focus: Vec<_> = threads.map(|at| ThreadId { block: at.block_idx, thread: at.thread_idx }).collect();
-        let Some(admitted) = rig.admit(&self.input).ok().filter(|_| self.is_worth_running(rig, found)) else { return };
-        for (attempt, fill) in FILLS.into_iter().enumerate() {
-            if *steps_left == 0 || self.is_shown(found) {
-                return;
-            }
+        let Ok(admitted) = rig.admit(&self.input) else { return Vec::new() };
+        let attempt = |(attempt, fill)| {
             let input = admitted.clone().filled(fill);
             let options = simulator::Options {
                 blocks: Some(rig.simulator.blocks_for(&input, &focus)),
                 focus: focus.clone(),
                 goals: self.goal.into_iter().collect(),
                 descending: attempt == 1,
-                max_steps: steps_per_run.min(*steps_left),
                 ..rig.run_options()
             };
+            (input, options)
+        };
+        FILLS.into_iter().enumerate().map(attempt).collect()
+    }
+
+    fn run_witness(&mut self, rig: &Rig, found: &mut Discoveries, steps_left: &mut u64, steps_per_run: u64) {
+        if !self.is_worth_running(rig, found) {
+            return;
+        }
+        for (input, mut options) in self.attempts(rig) {
+            if *steps_left == 0 || self.is_shown(found) {
+                return;
+            }
+            options.max_steps = steps_per_run.min(*steps_left);
             let run = rig.simulator.run(&input, &options);
             *steps_left = steps_left.saturating_sub(run.statistics.steps);
             self.decided |= matches!(run.ending, Ending::Finished | Ending::Excluded(_));
@@ -163,8 +177,17 @@ impl Case {
         }
     }
 
-    fn conclude(self, rig: &Rig, found: &Discoveries, shrink_steps: u64) -> Alarm {
+    /// From the witness itself, since the example that bore it out may be of other threads or another launch.
+    fn footprint(&self, rig: &Rig, steps_left: &mut u64) -> Option<Footprint> {
+        let attempts = self.attempts(rig);
+        attempts.iter().find_map(|(input, options)| footprint::of(rig, &self.alarm, input, options, steps_left))
+    }
+
+    fn conclude(mut self, rig: &Rig, found: &Discoveries, shrink_steps: u64, footprint_steps: &mut u64) -> Alarm {
         let (example, shown) = (self.example(found), self.is_shown(found));
+        if rig.options.illustrate && shown && self.alarm.certainty == Verdict::True {
+            self.alarm.footprint = self.footprint(rig, footprint_steps);
+        }
         let mut alarm = self.alarm;
         match example {
             Some(example) if shown && alarm.certainty == Verdict::True => {
@@ -172,7 +195,7 @@ impl Case {
                 alarm.repeat = Some(repeat::command(rig, example));
             }
             Some(example) if shown && rig.doubts().is_empty() => {
-                let seen = alarm_of(rig, example, shrink_steps);
+                let seen = alarm_of(rig, example, shrink_steps, footprint_steps);
                 alarm = Alarm { code: alarm.code, approximation: alarm.approximation, array: alarm.array, ..seen };
             }
             _ => {
@@ -193,12 +216,13 @@ impl Case {
     }
 }
 
+fn span_of(location: &Location, files: &[String]) -> Option<Span> {
+    let file = FileId(files.iter().position(|path| *path == location.path)? as u32);
+    Some(Span { file, line: location.line, column: location.column, length: location.length })
+}
+
 fn goal_of(alarm: &Alarm, files: &[String]) -> Option<Goal> {
-    let span = |index: usize| {
-        let location = alarm.locations.get(index).or(alarm.locations.first())?;
-        let file = FileId(files.iter().position(|path| *path == location.path)? as u32);
-        Some(Span { file, line: location.line, column: location.column, length: location.length })
-    };
+    let span = |index: usize| span_of(alarm.locations.get(index).or(alarm.locations.first())?, files);
     match alarm.check {
         Check::Race => Some(Goal::Race(span(0)?, span(1)?)),
         Check::Divergence => span(alarm.witness.threads.iter().position(|thread| thread.action == Action::WaitsAt)?)

@@ -7,7 +7,7 @@ pub use launch::Launch;
 
 use crate::file::Analysis;
 use crate::kernel::{self, ContractError};
-use crate::replay::{Rig, alarm_of};
+use crate::replay::{FOOTPRINT_STEPS, Rig, alarm_of};
 use crate::{Action, Alarm, Cause, Check, Code, Error, Gap, GapKind, Isolation, KernelReport};
 use crate::{Job, Location, Options, Report, Thread, Verdict, Witness};
 use jaminan::{Kernel, Program, Span};
@@ -98,7 +98,8 @@ fn search(rig: &Rig, &Simulation { seed, population, generations, max_steps, .. 
 fn describe(rig: &Rig, found: &Discoveries, report: &mut KernelReport) {
     let files = &rig.protocol.files;
     let budget = SHRINK_STEPS / found.examples.len().max(4) as u64;
-    report.alarms.extend(found.examples.iter().map(|example| alarm_of(rig, example, budget)));
+    let mut footprint_steps = FOOTPRINT_STEPS;
+    report.alarms.extend(found.examples.iter().map(|example| alarm_of(rig, example, budget, &mut footprint_steps)));
     let needless = found.barriers.iter().filter(|(_, needed)| !**needed);
     report.alarms.extend(
         needless.filter_map(|(&span, _)| Some(needless_barrier(rig, span, found.fittest.as_ref()?, found.runs))),
