@@ -8,7 +8,8 @@ import numpy as np
 
 from .nvidia import load
 
-_DLPACK_CPU = 1
+_DLPACK_HOST = (1, 3)
+"""Ordinary and pinned memory."""
 _NO_STREAM = -1
 
 
@@ -25,7 +26,7 @@ class Buffer:
 
 def is_on_device(value: object) -> bool:
     if hasattr(value, "__dlpack_device__"):
-        return bool(value.__dlpack_device__()[0] != _DLPACK_CPU)
+        return bool(value.__dlpack_device__()[0] not in _DLPACK_HOST)
     return hasattr(value, "__cuda_array_interface__")
 
 
