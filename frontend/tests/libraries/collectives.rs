@@ -55,10 +55,33 @@ fn loads_and_stores_keep_the_blocked_order() {
 }
 
 #[test]
+fn a_guarded_store_shares_its_count_with_the_whole_block() {
+    let setup = collective("BlockStore<int, 64, 2, cub::BLOCK_STORE_WARP_TRANSPOSE>")
+        + "__shared__ int data[256]; int v[2] = {t, t}; C(temp).Store(data, v, 100); __syncwarp();";
+    check_needs(CUB, 64, &setup, "__syncthreads();", "C(temp).Store(data + 128, v, 99);");
+}
+
+#[test]
 fn sorting_carries_values_with_their_keys() {
     let body = collective("BlockRadixSort<float, 32, 1, int>")
         + "float key[1] = {t * 5 % 32 - 16.0f}; int value[1] = {t * 5 % 32}; C(temp).Sort(key, value); out[t] = key[0] + value[0];";
     check_threads(CUB, 32, &body, |t| 2 * t - 16);
+}
+
+#[test]
+fn collectives_that_share_a_union_need_a_barrier() {
+    let load = ("BlockLoad<int, 64, 1, cub::BLOCK_LOAD_TRANSPOSE>", "Load((int *)out, v)");
+    let sort = ("BlockRadixSort<int, 64, 1>", "Sort(v)");
+    let scan = ("BlockScan<int, 64>", "InclusiveSum(v, v)");
+    let reduce = ("BlockReduce<int, 64, cub::BLOCK_REDUCE_RAKING>", "Sum(v)");
+    for (first, second) in [(load, sort), (load, scan), (load, reduce), (sort, sort), (sort, scan), (scan, reduce)] {
+        let before = format!(
+            "using A = cub::{}; using B = cub::{}; __shared__ union {{ A::TempStorage a; B::TempStorage b; }} temp;
+             int v[1] = {{t}}; A(temp.a).{};",
+            first.0, second.0, first.1
+        );
+        check_needs(CUB, 64, &before, "__syncthreads();", &format!("B(temp.b).{};", second.1));
+    }
 }
 
 #[test]

@@ -130,12 +130,21 @@ template <class Value, int DimX, int Items, BlockStoreAlgorithm Algorithm = BLOC
           int DimZ = 1, int = 0>
 struct BlockStore {
   typedef __transfer<Algorithm, Value, DimX, Items, DimY, DimZ> Plan;
-  struct TempStorage { typename Plan::Storage exchange; };
+  struct TempStorage {
+    typename Plan::Storage exchange;
+    int valid;
+  };
   __FAIAL_COLLECTIVE(BlockStore)
 
   template <class Target, class... Guard> __device__ void Store(Target target, Value (&items)[Items], Guard... guard) {
     if constexpr (Plan::transposes) {
       typename Plan::Exchange(__storage->exchange).template __exchange<__blocked, Plan::in_memory>(items, items);
+      if constexpr (sizeof...(Guard) > 0) {
+        // CUB passes the count through the storage. A thread keeps its own copy, whose value the prover knows.
+        if (__rank<DimX, DimY, DimZ>() == 0) __storage->valid = (guard, ...);
+        __syncthreads();
+        [[maybe_unused]] int valid = __storage->valid;
+      }
     }
     __store<Plan::in_memory, DimX * DimY * DimZ>(__rank<DimX, DimY, DimZ>(), target, items, guard...);
   }

@@ -30,12 +30,13 @@ struct BlockReduce {
     int rank = __rank<DimX, DimY, DimZ>();
     valid = __faial_minimum(valid, __threads);
     if constexpr (__raking && __threads > 32) {
-      // Every thread stores its value, and the first warp reads them.
-      __storage->partial[rank] = value;
+      // Every thread stores its value, and the first warp reads them. As in CUB, a thread's slot is not the one that it
+      // has in another collective's storage.
+      __storage->partial[(rank + __threads - 1) % __threads] = value;
       __syncthreads();
       if (rank < 32) {
-        value = __storage->partial[0];
-        for (int i = 1; i < valid; i++) value = op(value, __storage->partial[i]);
+        value = __storage->partial[__threads - 1];
+        for (int i = 1; i < valid; i++) value = op(value, __storage->partial[i - 1]);
       }
     } else {
       value = __faial_segment_reduce<32>(__warp_mask<__threads>(rank), value, op,

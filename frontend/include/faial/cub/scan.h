@@ -70,7 +70,9 @@ struct BlockScan {
     if constexpr (__raking && __warps == 1) {
       total = ShuffleIndex<32>(inclusive, __threads - 1, mask);
     } else {
-      if constexpr (__raking) __storage->by_thread[rank] = own;
+      // As in CUB, a thread's slot is not the one that it has in another collective's storage.
+      int slot = __threads - 1 - rank;
+      if constexpr (__raking) __storage->by_thread[slot] = own;
       if ((rank % 32 == 31) | (rank == __threads - 1)) __storage->by_warp[rank / 32] = inclusive;
       __syncthreads();
       total = __storage->by_warp[0];
@@ -79,9 +81,9 @@ struct BlockScan {
         total = op(total, __storage->by_warp[warp]);
       }
       if constexpr (__raking) {
-        __storage->by_thread[rank] = prefix.value;
+        __storage->by_thread[slot] = prefix.value;
         __syncthreads();
-        prefix.value = __storage->by_thread[rank];
+        prefix.value = __storage->by_thread[slot];
       }
     }
     return prefix;

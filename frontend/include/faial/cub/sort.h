@@ -47,11 +47,15 @@ struct BlockRadixSort {
   template <bool Descending, __arrangement Layout, class... Values>
   __device__ void __sort(int begin, int end, Key (&keys)[Items], Values &...values) {
     int rank = __rank<DimX, DimY, DimZ>();
+    // CUB counts digits all over the storage, so no thread's part of it is safe from an earlier or a later use.
+    if (rank == __threads - 1) __faial_fill(__storage, 0, sizeof(TempStorage));
+    __syncthreads();
     __store<__blocked, __threads>(rank, &__storage->keys[0], keys);
     (__store<__blocked, __threads>(rank, &__storage->values[0], values), ...);
     __syncthreads();
     if (rank == 0) __insertion_sort<Descending>(begin, end);
     __syncthreads();
+    keys[0] = __storage->keys[0];
     __load<Layout, __threads>(rank, &__storage->keys[0], keys);
     (__load<Layout, __threads>(rank, &__storage->values[0], values), ...);
   }
