@@ -14,6 +14,9 @@ crate::twins! {
     a_stride_with_no_closed_form_is_uniform:
         "for (int m = n; m > 1; m = (m + 1) / 2) { int h = (m + 1) / 2; if (t + h < m) s[t] += s[t + h]; @ }",
         "__syncthreads();", "" => Confirmed,
+    accumulators_feed_each_other:
+        "int a = n, b = 1, c = @; for (int i = 0; i < n; i++) { a = a * 3 + b; b = b * 5 + c; c = c * c; } out[0] = a;",
+        "2", "t" => Confirmed,
     a_bit_is_shifted_out: "for (unsigned m = 1u << t % 32; m; m <<= 1) {} out[@]++;", "t", "0" => Confirmed,
     a_narrow_counter_stays_below_its_bound:
         "for (short i = t; i < 300; i += @) out[i]++;", "blockDim.x", "blockDim.x / 2" => True,

@@ -4,14 +4,14 @@
 use super::super::Run;
 use super::Iteration;
 use super::carried::Recurrence;
+use super::inputs::Inputs;
 use crate::{Kind, Role, Substitution, Symbol, SymbolId, Term, Terms, Variation};
 use jaminan::{Op, Type};
-use petgraph::graphmap::DiGraphMap;
-use petgraph::visit::{Dfs, Walker};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
 
 const MAX_PERIOD: usize = 8;
+/// The most variables that may take part in one cycle of values.
+const MAX_CYCLING: usize = 4;
 const WIDE_TYPES: [Type; 4] = [Type::I32, Type::U32, Type::I64, Type::U64];
 
 pub(super) struct Solution {
@@ -27,19 +27,19 @@ impl Run<'_> {
         let mut open = iteration.recurrences.clone();
         let mut solved: Vec<(Term, Term)> = Vec::new();
         let mut has_irregular_control = false;
-        let dependences = loop {
+        loop {
             let terms = &mut self.protocol.terms;
             let mut known = Substitution::new(solved.iter().copied());
             open.iter_mut().for_each(|recurrence| recurrence.next = known.apply(terms, recurrence.next));
-            let dependences = dependences(terms, counter, &open);
-            let solver = Solver { counter, again: iteration.again, open: &open, dependences: &dependences };
+            let mut solver = Solver::new(counter, iteration.again, &open);
             let found: Vec<(Term, Form)> =
                 open.iter().filter_map(|r| Some((r.current, solver.form(terms, r)?))).collect();
             if found.is_empty() {
-                break dependences;
+                break;
             }
             has_irregular_control |= found.iter().any(|(_, form)| form.is_geometric);
-            open.retain(|recurrence| found.iter().all(|&(current, _)| current != recurrence.current));
+            let closed: FxHashSet<Term> = found.iter().map(|&(current, _)| current).collect();
+            open.retain(|recurrence| !closed.contains(&recurrence.current));
             for (current, form) in found {
                 solved.push((current, form.value));
                 // C computes with a narrow integer only after widening it.
@@ -47,22 +47,19 @@ impl Run<'_> {
                     solved.push((terms.convert(ty, current), terms.convert(ty, wide)));
                 }
             }
-        };
+        }
+        let mut inputs = Inputs::new(&self.protocol.terms, counter, &open);
         for recurrence in &open {
-            let needed: BTreeSet<Term> = Dfs::new(&dependences, recurrence.current).iter(&dependences).collect();
-            let group: Vec<&Recurrence> = open.iter().filter(|other| needed.contains(&other.current)).collect();
-            let value = self.unknown_function(recurrence, &group, counter);
-            has_irregular_control |= self.is_plain_integer(value);
+            let value = self.unknown_function(recurrence, &mut inputs, counter);
+            has_irregular_control = has_irregular_control || self.is_plain_integer(value);
             solved.push((recurrence.current, value));
         }
         Solution { substitution: Substitution::new(solved), has_irregular_control }
     }
 
-    fn unknown_function(&mut self, recurrence: &Recurrence, group: &[&Recurrence], counter: Term) -> Term {
+    fn unknown_function(&mut self, recurrence: &Recurrence, inputs: &mut Inputs, counter: Term) -> Term {
         let terms = &mut self.protocol.terms;
-        let placeholders: Vec<Term> = group.iter().map(|member| member.current).collect();
-        let inputs = group.iter().flat_map(|member| [member.first, member.next]);
-        let (mut args, uses) = inputs_of(terms, inputs, counter, &placeholders);
+        let (mut args, uses) = inputs.of(terms, recurrence.current);
         args.insert(0, counter);
         let placeholder = terms.head(recurrence.current).expect("a placeholder is a variable");
         let symbol = terms.declare(Symbol { uses, ..terms.symbol(placeholder).clone() });
@@ -109,50 +106,6 @@ impl Occurrence {
     }
 }
 
-/// What `roots` are computed from, apart from the counter and the placeholders: the largest terms that the loop does
-/// not change, and the symbols that it applies to changing arguments.
-pub(super) fn inputs_of(
-    terms: &Terms,
-    roots: impl IntoIterator<Item = Term>,
-    counter: Term,
-    placeholders: &[Term],
-) -> (Vec<Term>, Vec<SymbolId>) {
-    let mut changing = Occurrence::of(placeholders.iter().copied().chain([counter]));
-    let (mut invariants, mut uses) = (BTreeSet::new(), BTreeSet::new());
-    let (mut waiting, mut seen) = (Vec::from_iter(roots), FxHashSet::default());
-    while let Some(term) = waiting.pop() {
-        match terms.kind(term) {
-            Kind::Const(_) => {}
-            _ if !seen.insert(term) || term == counter || placeholders.contains(&term) => {}
-            _ if !changing.is_in(terms, term) => drop(invariants.insert(term)),
-            kind => {
-                uses.extend(terms.head(term));
-                waiting.extend(kind.operands());
-            }
-        }
-    }
-    (invariants.into_iter().collect(), uses.into_iter().collect())
-}
-
-/// An edge from each placeholder to those that its next value is computed from.
-fn dependences(terms: &Terms, counter: Term, open: &[Recurrence]) -> DiGraphMap<Term, ()> {
-    let mut graph = DiGraphMap::new();
-    for recurrence in open {
-        graph.add_node(recurrence.current);
-    }
-    for recurrence in open {
-        let (mut waiting, mut seen) = (vec![recurrence.next], FxHashSet::default());
-        while let Some(term) = waiting.pop() {
-            if graph.contains_node(term) {
-                graph.add_edge(recurrence.current, term, ());
-            } else if term > counter && seen.insert(term) {
-                waiting.extend(terms.kind(term).operands());
-            }
-        }
-    }
-    graph
-}
-
 struct Form {
     value: Term,
     /// The value as an `i32`, for a narrow integer that never wraps.
@@ -164,15 +117,24 @@ struct Solver<'a> {
     counter: Term,
     again: Term,
     open: &'a [Recurrence],
-    dependences: &'a DiGraphMap<Term, ()>,
+    /// By placeholder, the position in `open`.
+    positions: FxHashMap<Term, usize>,
+    placeholders: Occurrence,
+    counters: Occurrence,
 }
 
-impl Solver<'_> {
-    fn changing(&self) -> Occurrence {
-        Occurrence::of(self.open.iter().map(|recurrence| recurrence.current).chain([self.counter]))
+impl<'a> Solver<'a> {
+    fn new(counter: Term, again: Term, open: &'a [Recurrence]) -> Solver<'a> {
+        let currents = || open.iter().map(|recurrence| recurrence.current);
+        let (placeholders, counters) = (Occurrence::of(currents()), Occurrence::of([counter]));
+        Solver { counter, again, open, positions: currents().zip(0..).collect(), placeholders, counters }
     }
 
-    fn form(&self, terms: &mut Terms, recurrence: &Recurrence) -> Option<Form> {
+    fn changes(&mut self, terms: &Terms, term: Term) -> bool {
+        self.placeholders.is_in(terms, term) || self.counters.is_in(terms, term)
+    }
+
+    fn form(&mut self, terms: &mut Terms, recurrence: &Recurrence) -> Option<Form> {
         let plain = |value| Form { value, wide: None, is_geometric: false };
         if recurrence.next == recurrence.current {
             return Some(plain(recurrence.first));
@@ -187,9 +149,9 @@ impl Solver<'_> {
     }
 
     /// `x += step`.
-    fn linear(&self, terms: &mut Terms, &Recurrence { current, first, next }: &Recurrence) -> Option<Form> {
+    fn linear(&mut self, terms: &mut Terms, &Recurrence { current, first, next }: &Recurrence) -> Option<Form> {
         let ty = Some(terms.ty(current)).filter(|ty| ty.is_integer())?;
-        let step = difference(terms, next, current, ty).filter(|&step| !self.changing().is_in(terms, step))?;
+        let step = difference(terms, next, current, ty).filter(|&step| !self.changes(terms, step))?;
         // C computes narrow integers as `int`.
         let wide = if ty.bits() < 32 { Type::I32 } else { ty };
         let [first, count, step] = [first, self.counter, step].map(|term| terms.convert(wide, term));
@@ -212,8 +174,8 @@ impl Solver<'_> {
     }
 
     /// A value that each iteration computes afresh, for the next.
-    fn delayed(&self, terms: &mut Terms, &Recurrence { first, next, .. }: &Recurrence) -> Option<Term> {
-        if Occurrence::of(self.open.iter().map(|recurrence| recurrence.current)).is_in(terms, next) {
+    fn delayed(&mut self, terms: &mut Terms, &Recurrence { first, next, .. }: &Recurrence) -> Option<Term> {
+        if self.placeholders.is_in(terms, next) {
             return None;
         }
         let previous = terms.with_number(Op::Add, self.counter, -1);
@@ -262,14 +224,31 @@ impl Solver<'_> {
         })
     }
 
-    /// Values that come round again, such as two buffers that swap.
-    fn periodic(&self, terms: &mut Terms, recurrence: &Recurrence) -> Option<Term> {
-        let needed: Vec<Term> = Dfs::new(self.dependences, recurrence.current).iter(self.dependences).take(5).collect();
-        let group: Vec<&Recurrence> = self.open.iter().filter(|other| needed.contains(&other.current)).collect();
-        let mut counter = Occurrence::of([self.counter]);
-        if group.len() > 4 || group.iter().any(|member| counter.is_in(terms, member.next)) {
-            return None;
+    /// The recurrence and those that it is computed from, if they are few and none mentions the counter.
+    fn cycle_of(&mut self, terms: &Terms, recurrence: &Recurrence) -> Option<Vec<&'a Recurrence>> {
+        let (mut members, mut waiting, mut seen) = (Vec::new(), vec![recurrence.current], FxHashSet::default());
+        while let Some(term) = waiting.pop() {
+            if !self.placeholders.is_in(terms, term) || !seen.insert(term) {
+                continue;
+            }
+            let Some(&position) = self.positions.get(&term) else {
+                waiting.extend(terms.kind(term).operands());
+                continue;
+            };
+            let next = self.open[position].next;
+            if members.len() == MAX_CYCLING || self.counters.is_in(terms, next) {
+                return None;
+            }
+            members.push(position);
+            waiting.push(next);
         }
+        members.sort_unstable();
+        Some(members.into_iter().map(|position| &self.open[position]).collect())
+    }
+
+    /// Values that come round again, such as two buffers that swap.
+    fn periodic(&mut self, terms: &mut Terms, recurrence: &Recurrence) -> Option<Term> {
+        let group = self.cycle_of(terms, recurrence)?;
         let position = group.iter().position(|member| member.current == recurrence.current)?;
         let mut states: Vec<Vec<Term>> = vec![group.iter().map(|member| member.first).collect()];
         loop {

@@ -5,6 +5,7 @@
 mod carried;
 mod closed_form;
 mod flights;
+mod inputs;
 mod trips;
 
 pub(super) use closed_form::difference;

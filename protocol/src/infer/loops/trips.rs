@@ -5,7 +5,8 @@
 
 use super::super::Run;
 use super::carried::Recurrence;
-use super::closed_form::{Occurrence, inputs_of};
+use super::closed_form::Occurrence;
+use super::inputs::Inputs;
 use crate::{Kind, Substitution, Symbol, Term, Terms};
 use jaminan::{Op, Type};
 
@@ -56,7 +57,7 @@ impl Run<'_> {
                 definition: Term::TRUE,
             };
         }
-        let (args, uses) = inputs_of(terms, [again], counter, &[]);
+        let (args, uses) = Inputs::new(terms, counter, &[]).of(terms, again);
         let symbol = terms.declare(Symbol { name: "last".to_owned(), uses, ..unknown });
         let last = terms.apply(symbol, &args);
         let (goes_on, got_there) = (terms.replace(again, counter, last), terms.replace(held, counter, last));
