@@ -66,6 +66,8 @@ enum Goal {
 struct Session {
     deadline: Option<Instant>,
     work_for_a_query: u64,
+    /// For all queries together.
+    ceiling: u64,
     interrupter: Interrupter,
     engine: OnceCell<Engine>,
 }
@@ -73,6 +75,10 @@ struct Session {
 impl Session {
     fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn work(&self) -> u64 {
+        self.engine.get().map_or(0, Engine::work)
     }
 
     fn engine(&self) -> &Engine {
@@ -103,6 +109,7 @@ pub fn with_ladder<T: Send>(deadline: Option<Instant>, work: impl FnOnce(&mut La
                 session: Session {
                     deadline,
                     work_for_a_query: WORK_FOR_A_QUERY,
+                    ceiling: u64::MAX,
                     interrupter: interrupter.clone(),
                     engine: OnceCell::new(),
                 },
@@ -138,12 +145,18 @@ impl Ladder {
 
     /// From here on, gives up on a query much sooner.
     pub fn economize(&mut self) {
-        self.session.work_for_a_query = WORK_FOR_A_QUERY / 10;
+        self.session.work_for_a_query = self.session.work_for_a_query.min(WORK_FOR_A_QUERY / 10);
+    }
+
+    /// Gives no query more than a quarter of the allowance, and gives up on all once the work has passed the ceiling.
+    pub fn limit(&mut self, allowance: Option<u64>, ceiling: Option<u64>) {
+        self.session.work_for_a_query = self.session.work_for_a_query.min(allowance.unwrap_or(u64::MAX) / 4);
+        self.session.ceiling = ceiling.unwrap_or(u64::MAX);
     }
 
     /// What Z3 has done so far. It is the same on every run; 5 to 20 million take a second.
     pub fn work(&self) -> u64 {
-        self.session.engine.get().map_or(0, Engine::work)
+        self.session.work()
     }
 
     /// The linear problem that a proof is first tried on, in SMT-LIB.

@@ -304,7 +304,9 @@ impl<'a> Search<'a> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.spent > self.session.work_for_a_query || self.session.is_late()
+        self.spent > self.session.work_for_a_query
+            || self.session.work() > self.session.ceiling
+            || self.session.is_late()
     }
 
     fn check(&mut self, attempt: &mut Attempt, assumptions: &[Formula]) -> Result<Check, GaveUp> {

@@ -54,7 +54,8 @@ impl Prover<'_> {
         all.sort_by_cached_key(|(lone, _)| !is_exact(self, lone.event));
         let mut found: BTreeMap<(Span, String), Finding> = BTreeMap::new();
         let mut undecided: BTreeMap<(Span, String), Gap> = BTreeMap::new();
-        let allowance = if self.questions.is_past_proof { WORK_WITHOUT_A_PROOF } else { WORK_FOR_A_PROOF };
+        let [for_a_proof, without_a_proof] = self.allowances([WORK_FOR_A_PROOF, WORK_WITHOUT_A_PROOF]);
+        let allowance = if self.questions.is_past_proof { without_a_proof } else { for_a_proof };
         let (mut work_limit, mut stop) = (self.ladder.work() + allowance, None);
         for (Lone { event, subject, question }, detail) in all {
             let place = (self.flow.events[event].span(), subject);
@@ -62,7 +63,7 @@ impl Prover<'_> {
             if !found.get(&place).map_or(!undecided.contains_key(&place), may_improve) {
                 continue;
             }
-            if self.ladder.work() > work_limit {
+            if self.is_spent(work_limit) {
                 let detail = "the work allowed for one launch was spent before this access was checked";
                 stop = Some(Gap::new(GapKind::Limit, place.0, detail));
                 break;
@@ -76,7 +77,7 @@ impl Prover<'_> {
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(place, *finding)),
                 Outcome::Found(finding) => drop(found.entry(place).or_insert(*finding)),
             }
-            work_limit = work_limit.min(self.ladder.work() + WORK_WITHOUT_A_PROOF);
+            work_limit = work_limit.min(self.ladder.work() + without_a_proof);
         }
         undecided.retain(|place, _| !found.contains_key(place));
         self.findings.alarms.extend(found.into_values());

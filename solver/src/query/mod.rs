@@ -43,13 +43,17 @@ pub struct Questions {
     pub lock_step: Option<u32>,
     /// Another launch or instance of the kernel is not proved, so this one is worth less work.
     pub is_past_proof: bool,
+    /// The most that a proof of one check may cost, if that is to be less than usual.
+    pub allowance: Option<u64>,
+    /// Once this much is spent in all, Z3 is asked nothing more.
+    pub ceiling: Option<u64>,
     /// Keep the text of each query.
     pub record: bool,
     /// If given, only the accesses and claims at these places are asked about.
     pub focus: Option<Vec<Span>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Findings {
     pub alarms: Vec<Finding>,
     /// The protocol's gaps that a thread may reach.
@@ -108,6 +112,7 @@ pub fn check(
     if questions.is_past_proof {
         ladder.economize();
     }
+    ladder.limit(questions.allowance, questions.ceiling);
     let threads = Threads::new(protocol, flow, questions.lock_step.is_some());
     let mut prover = Prover {
         protocol,
@@ -154,6 +159,17 @@ struct Prover<'a> {
 impl Prover<'_> {
     fn terms(&mut self) -> &mut protocol::Terms {
         &mut self.protocol.terms
+    }
+
+    /// What a check may spend on a proof, and once it has none, given what it usually may.
+    fn allowances(&self, [for_a_proof, without]: [u64; 2]) -> [u64; 2] {
+        let most = self.questions.allowance.unwrap_or(u64::MAX);
+        [for_a_proof.min(most), without.min(most / 5)]
+    }
+
+    /// Whether no further question is to be begun.
+    fn is_spent(&self, work_limit: u64) -> bool {
+        self.ladder.work() > work_limit.min(self.questions.ceiling.unwrap_or(u64::MAX))
     }
 
     fn is_in_focus(&self, event: EventId) -> bool {

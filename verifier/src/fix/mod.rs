@@ -18,7 +18,7 @@ mod trial;
 pub use patch::{Patch, PatchedFile};
 
 use crate::file::Subject;
-use crate::{Alarm, Check, Code, KernelReport, Level, Verdict};
+use crate::{Alarm, Check, Code, GapKind, KernelReport, Level, Verdict};
 use change::{Change, Changes};
 pub(crate) use confirm::Reload;
 use jaminan::{Kernel, Span};
@@ -38,7 +38,10 @@ const WORK_ON_SUSPICION: u64 = 12_000_000;
 /// `reports` are those of the program's kernels, in order.
 pub(crate) fn propose(subject: Subject, reports: &mut [KernelReport], reload: Reload) {
     let is_faulty = |report: &KernelReport| {
-        report.alarms.iter().any(|alarm| may_be_ordered(alarm) || guard::is_worth_a_guard(alarm))
+        // No fix is confirmed by a check that runs out of budget, and a mere suspicion is not worth trying.
+        let is_out_of_reach = report.verdict() == Verdict::Potential
+            && report.gaps.iter().any(|gap| gap.kind == GapKind::Limit && gap.checks.contains(&Check::Race));
+        report.alarms.iter().any(|alarm| may_be_ordered(alarm) && !is_out_of_reach || guard::is_worth_a_guard(alarm))
     };
     if !reports.iter().any(is_faulty) {
         return;

@@ -8,7 +8,7 @@ use approx::Analysis;
 use jaminan::{Kernel, Scope, Space, Span, Type};
 use protocol::phases::{EventId, Flow};
 use protocol::{AccessKind, Protocol, Step, SyncKind};
-use solver::Findings;
+use solver::{Findings, Questions};
 use std::collections::BTreeMap;
 use std::time::Instant;
 
@@ -103,6 +103,8 @@ impl Launch {
         let kept: Vec<EventId> = (0..self.flow.events.len()).filter(is_kept).collect();
         let (flow, analysis) = (Flow::of(&mut protocol), Analysis::new(&protocol));
         let questions = kernel::questions(&Options { checks: checks.into(), ..budget.subject.options.clone() });
+        // The last trial may overdraw the allowance, but only by as much again.
+        let questions = Questions { ceiling: Some(2 * budget.allowance - budget.spent), ..questions };
         let findings = solver::with_ladder(budget.deadline, |ladder| {
             solver::check(&mut protocol, &flow, &analysis, &questions, ladder)
         });

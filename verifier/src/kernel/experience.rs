@@ -1,11 +1,12 @@
 //! How much more may be spent on a template, given what its instances have come to so far.
 
+use super::allowance::Allowance;
 use crate::{Gap, GapKind, KernelReport, Verdict};
 
 /// The most different instances of one template that may run out of budget before the rest are left unchecked.
-const MAX_UNDECIDED: usize = 4;
-/// What a template's proofs may cost before the rest are left unchecked, in the solver's units, and the same once an
-/// instance has neither a proof nor a precondition.
+const MAX_UNDECIDED: usize = 2;
+/// What a template's proofs may cost before the rest are left unchecked, in the solver's units, and the most that they
+/// may once an instance has neither a proof nor a precondition.
 const WORK_FOR_A_TEMPLATE: u64 = 300_000_000;
 const WORK_AFTER_A_FAILURE: u64 = 40_000_000;
 /// Once so many have been searched in vain, or so many preconditions found, none is looked for in the rest.
@@ -37,8 +38,9 @@ impl Experience {
         }
     }
 
-    pub fn is_spent(&self) -> bool {
-        let allowance = if self.unexplained > 0 { WORK_AFTER_A_FAILURE } else { WORK_FOR_A_TEMPLATE };
+    pub fn is_spent(&self, share: Allowance) -> bool {
+        let after_a_failure = WORK_AFTER_A_FAILURE.min(share.proof.unwrap_or(u64::MAX) / 3);
+        let allowance = if self.unexplained > 0 { after_a_failure } else { WORK_FOR_A_TEMPLATE };
         self.undecided >= MAX_UNDECIDED || self.work > allowance
     }
 

@@ -1,11 +1,13 @@
 //! From one kernel to its report: inference, phases, queries, then replay.
 
 mod alarm;
+mod allowance;
 mod bounds;
 mod breaches;
 mod experience;
 mod launches;
 mod limits;
+mod memo;
 mod safe_if;
 mod share;
 mod split;
@@ -18,6 +20,7 @@ pub(crate) use split::PAIRED;
 
 use crate::replay::{self, Suspect};
 use crate::{Access, Approximation, Check, Gap, GapKind, KernelReport, KernelTimings, Level, Location, Options, timed};
+use allowance::Allowance;
 use approx::{Analysis, Dependence};
 use jaminan::{Kernel, Program};
 use protocol::Protocol;
@@ -26,8 +29,10 @@ use solver::{Findings, Questions};
 use std::time::Instant;
 
 const MAX_FAILED_LAUNCHES: usize = 8;
+/// What the launches with no proof may cost before the rest are left unchecked, once there are two.
+const WORK_FOR_FAILED_LAUNCHES: u64 = 12_000_000;
 /// What inferring and encoding one term costs, and what any launch does, in the solver's units.
-const WORK_FOR_A_TERM: u64 = 200;
+const WORK_FOR_A_TERM: u64 = 20;
 const WORK_FOR_A_LAUNCH: u64 = 100_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -55,6 +60,7 @@ struct Proofs {
     launches: Vec<Checked>,
     /// No site can be reached, so the kernel was checked as one that has none.
     ignores_sites: bool,
+    allowance: Allowance,
     /// Preconditions of other instances of its template, which are tried before any search.
     precedents: Vec<String>,
     seconds: f64,
@@ -67,30 +73,32 @@ pub(crate) fn check_kernel(
     options: &Options,
 ) -> Result<Vec<KernelReport>, ContractError> {
     let options = &options.for_kernel(program, kernel);
-    Ok(vec![Proofs::new(program, kernel, options, false)?.report(program, kernel, options)])
+    let (protocols, allowance) = (protocols(program, kernel, options)?, Allowance::of(program, kernel));
+    Ok(vec![Proofs::new(program, kernel, protocols, options, allowance)?.report(program, kernel, options)])
 }
 
 /// Fails only if every launch does: a site that contradicts the contract is never reached.
 fn check_launches(
     protocols: Vec<Protocol>,
+    questions: &Questions,
     options: &Options,
-    is_past_proof: bool,
 ) -> Result<Vec<Checked>, ContractError> {
     let deadline = Instant::now().checked_add(options.timeout);
     let (mut launches, mut failure): (Vec<Checked>, _) = (Vec::new(), None);
     for protocol in protocols {
-        let failures =
-            launches.iter().filter(|earlier| !earlier.findings.race_gaps.is_empty() || earlier.has_race()).count();
-        if let Some(last) = launches.last_mut().filter(|_| failures >= MAX_FAILED_LAUNCHES) {
+        let failed = launches.iter().filter(|earlier| !earlier.findings.race_gaps.is_empty() || earlier.has_race());
+        let (failures, wasted) = (failed.clone().count(), failed.map(Checked::work).sum::<u64>());
+        let is_spent = failures >= MAX_FAILED_LAUNCHES || failures >= 2 && wasted > WORK_FOR_FAILED_LAUNCHES;
+        if let Some(last) = launches.last_mut().filter(|_| is_spent) {
             let cause = format!("further launches were not checked, since {failures} had no proof");
             last.findings.gaps.push(jaminan::Gap::new(GapKind::Limit, protocol.span, cause));
             break;
         }
-        let is_past_proof = is_past_proof || failures > 0;
+        let is_past_proof = questions.is_past_proof || failures > 0;
         match Checked::with_split_barriers(
             deadline,
             protocol,
-            &Questions { is_past_proof, ..questions(options) },
+            &Questions { is_past_proof, ..questions.clone() },
             options,
         ) {
             Ok(checked) => launches.push(checked),
@@ -104,18 +112,24 @@ impl Proofs {
     fn new(
         program: &Program,
         kernel: &Kernel,
+        protocols: Vec<Protocol>,
         options: &Options,
-        is_past_proof: bool,
+        allowance: Allowance,
     ) -> Result<Proofs, ContractError> {
         let start = Instant::now();
-        let (launches, ignores_sites) =
-            match check_launches(protocols(program, kernel, options)?, options, is_past_proof) {
-                Ok(launches) => (launches, false),
-                Err(_) => {
-                    (check_launches(vec![without_site(program, kernel, options, &[])?], options, is_past_proof)?, true)
-                }
-            };
-        Ok(Proofs { launches, ignores_sites, precedents: Vec::new(), seconds: start.elapsed().as_secs_f64() })
+        let Allowance { proof, is_past_proof, .. } = allowance;
+        let questions = &Questions { allowance: proof, is_past_proof, ..questions(options) };
+        let (launches, ignores_sites) = match check_launches(protocols, questions, options) {
+            Ok(launches) => (launches, false),
+            Err(_) => (check_launches(vec![without_site(program, kernel, options, &[])?], questions, options)?, true),
+        };
+        Ok(Proofs {
+            launches,
+            ignores_sites,
+            allowance,
+            precedents: Vec::new(),
+            seconds: start.elapsed().as_secs_f64(),
+        })
     }
 
     /// The alarms are replayed in `kernel`.
@@ -141,7 +155,7 @@ impl Proofs {
 /// The launches of one kernel. With no code to run, its alarms are not replayed.
 pub(crate) fn check_protocols(protocols: Vec<Protocol>, options: &Options) -> Result<KernelReport, ContractError> {
     let unreplayed = |suspects: Vec<Suspect>| suspects.into_iter().map(|suspect| suspect.alarm).collect();
-    let launches = check_launches(protocols, options, false)?;
+    let launches = check_launches(protocols, &questions(options), options)?;
     let mut reports = launches.iter().map(|checked| checked.report(options, unreplayed));
     let mut report = reports.next().unwrap_or_default();
     reports.for_each(|other| report.absorb(other));
@@ -173,6 +187,10 @@ pub(crate) fn questions(options: &Options) -> Questions {
     Questions { race_levels, bounds, needs, overflow, lock_step: options.warp_sync, ..Questions::default() }
 }
 
+fn work_to_infer(protocol: &Protocol) -> u64 {
+    WORK_FOR_A_TERM * protocol.terms.count() as u64
+}
+
 fn approximation(dependence: Dependence) -> Approximation {
     Approximation::new(dependence.control, dependence.data)
 }
@@ -187,11 +205,26 @@ impl Checked {
         mut protocol: Protocol,
         questions: &Questions,
     ) -> Result<Checked, ContractError> {
+        let key = memo::Key::of(&protocol, questions);
         let flow = Flow::of(&mut protocol);
         let analysis = Analysis::new(&protocol);
+        if let Some((terms, findings)) = key.as_ref().and_then(memo::Key::recall) {
+            return Ok(Checked {
+                protocol: Protocol { terms, ..protocol },
+                flow,
+                analysis,
+                findings,
+                split: Vec::new(),
+            });
+        }
         match solver::with_ladder(deadline, |ladder| solver::check(&mut protocol, &flow, &analysis, questions, ladder))
         {
-            Ok(findings) => Ok(Checked { protocol, flow, analysis, findings, split: Vec::new() }),
+            Ok(findings) => {
+                if let Some(key) = key.filter(|_| deadline.is_none_or(|deadline| Instant::now() < deadline)) {
+                    key.remember(&protocol.terms, &findings);
+                }
+                Ok(Checked { protocol, flow, analysis, findings, split: Vec::new() })
+            }
             Err(solver::Contradiction) => {
                 Err(ContractError::Contradiction { kernel: protocol.name, assumptions: protocol.assumptions })
             }
@@ -199,7 +232,7 @@ impl Checked {
     }
 
     fn work(&self) -> u64 {
-        WORK_FOR_A_LAUNCH + WORK_FOR_A_TERM * self.protocol.terms.count() as u64 + self.findings.work
+        WORK_FOR_A_LAUNCH + work_to_infer(&self.protocol) + self.findings.work
     }
 
     fn has_race(&self) -> bool {

@@ -3,23 +3,43 @@
 //! A verdict of the prover depends on the protocol alone. So does the replay of a `true` alarm, which hangs on nothing
 //! that a protocol leaves out. A `confirmed` one does, so each instance must then be replayed.
 
+use super::allowance::Allowance;
 use super::experience::Experience;
-use super::{Checked, Proofs, protocols};
+use super::{Checked, Proofs, protocols, work_to_infer};
 use crate::replay::retarget;
 use crate::workers::{Pulse, catch_panic};
 use crate::{Gap, GapKind, KernelReport, Options, Verdict, contract};
 use jaminan::{Kernel, Program, Span};
+use protocol::Protocol;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-/// So many instances are compared and checked first, since comparing hundreds is wasted if these use up the budget.
-const FIRST_BATCH: usize = 32;
+/// Equal for equal instances.
+type Key = [u8; 32];
 
 struct Instance {
     /// Among the program's kernels.
     position: usize,
     /// Those of its protocols, which name launch sites and so may differ among equals.
     assumptions: Vec<String>,
+}
+
+/// An instance that has been inferred.
+struct Candidate {
+    key: Key,
+    instance: Instance,
+    protocols: Vec<Protocol>,
+}
+
+/// The first of some equal instances, which stands for the others.
+struct Model {
+    instance: Instance,
+    report: KernelReport,
+    /// Kept only if the others need replays of their own.
+    proofs: Option<Proofs>,
+    /// The protocols that are compared are then not the one that was proved.
+    ignores_sites: bool,
+    work: u64,
 }
 
 /// Reports by the kernel's position. Whatever is left out, by a failure too, is still to be checked alone.
@@ -32,53 +52,51 @@ pub(crate) fn check_equal_instances(
     templates.flat_map(|positions| check_template(program, &positions, options, pulse)).collect()
 }
 
+/// Instances tend to be hard alike. They are checked in waves of fixed sizes, so that what the earlier ones cost limits
+/// the later ones in the same way on every run.
 fn check_template(
     program: &Program,
     positions: &[usize],
     options: &Options,
     pulse: Pulse,
 ) -> Vec<(usize, KernelReport)> {
-    let (first, rest) = positions.split_at(positions.len().min(FIRST_BATCH));
-    let (mut reports, mut experience) = (Vec::new(), Experience::default());
-    for batch in [first, rest] {
-        match experience.is_spent() {
-            true => reports.extend(batch.iter().map(|&position| unchecked(program, position, options))),
-            false => {
-                let groups = groups(program, batch, options, pulse);
-                reports.extend(check_groups(program, &groups, options, &mut experience, pulse));
+    let (mut reports, mut experience, mut waiting) = (Vec::new(), Experience::default(), positions);
+    let mut models: BTreeMap<Key, Model> = BTreeMap::new();
+    while waiting.first().is_some_and(|&next| !experience.is_spent(Allowance::of(program, &program.kernels[next]))) {
+        let size = (positions.len() - waiting.len()).clamp(1, experience.widest_wave());
+        let (wave, rest) = waiting.split_at(size.min(waiting.len()));
+        let infer = |&position: &usize| {
+            pulse();
+            catch_panic(|| Candidate::new(program, position, options)).ok()?
+        };
+        let (mut new, mut equal) = (Vec::<Candidate>::new(), Vec::new());
+        for candidate in wave.par_iter().filter_map(infer).collect::<Vec<_>>() {
+            if models.contains_key(&candidate.key) || new.iter().any(|other| other.key == candidate.key) {
+                experience.work += candidate.protocols.iter().map(work_to_infer).sum::<u64>();
+                equal.push((candidate.key, candidate.instance));
+            } else {
+                new.push(candidate);
             }
         }
-    }
-    reports
-}
-
-/// Instances tend to be hard alike. They are checked in waves of fixed sizes, so that what the earlier ones cost limits
-/// the later ones in the same way on every run.
-fn check_groups(
-    program: &Program,
-    groups: &[Vec<Instance>],
-    options: &Options,
-    experience: &mut Experience,
-    pulse: Pulse,
-) -> Vec<(usize, KernelReport)> {
-    let (mut reports, mut waiting) = (Vec::new(), groups);
-    while !waiting.is_empty() && !experience.is_spent() {
-        let size = (groups.len() - waiting.len()).clamp(1, experience.widest_wave());
-        let (wave, rest) = waiting.split_at(size.min(waiting.len()));
-        let infer_preconditions = options.infer_preconditions && experience.allows_search();
-        let options = &Options { infer_preconditions, ..options.clone() };
-        let check = |group: &Vec<Instance>| {
+        let prove = |candidate: Candidate| {
             pulse();
-            catch_panic(|| check_group(program, group, options, experience, pulse)).unwrap_or_default()
+            Some((candidate.key, catch_panic(|| Model::new(program, candidate, options, &experience)).ok()??))
         };
-        for (checked, work) in wave.par_iter().map(check).collect::<Vec<_>>() {
-            experience.work += work;
-            checked.last().into_iter().for_each(|(_, model)| experience.add(model));
-            reports.extend(checked);
+        for (key, model) in new.into_par_iter().filter_map(prove).collect::<Vec<_>>() {
+            experience.work += model.work;
+            experience.add(&model.report);
+            models.insert(key, model);
         }
+        let copy = |(key, instance): &(Key, Instance)| {
+            pulse();
+            let model = models.get(key).filter(|model| !model.ignores_sites)?;
+            Some((instance.position, catch_panic(|| model.report_of(program, instance, options)).ok()?))
+        };
+        reports.par_extend(equal.par_iter().filter_map(copy));
         waiting = rest;
     }
-    reports.extend(waiting.iter().flatten().map(|instance| unchecked(program, instance.position, options)));
+    reports.extend(models.into_values().map(|model| (model.instance.position, model.report)));
+    reports.extend(waiting.iter().map(|&position| unchecked(program, position, options)));
     reports
 }
 
@@ -100,62 +118,58 @@ fn templates(program: &Program) -> Vec<Vec<usize>> {
     templates.into_values().filter(|all| all.len() > 1).collect()
 }
 
-/// Of equal instances, in source order.
-fn groups(program: &Program, positions: &[usize], options: &Options, pulse: Pulse) -> Vec<Vec<Instance>> {
-    let keyed = positions.par_iter().filter_map(|&position| {
-        pulse();
-        catch_panic(|| with_key(program, position, options)).ok()?
-    });
-    let mut groups: BTreeMap<String, Vec<Instance>> = BTreeMap::new();
-    for (key, instance) in keyed.collect::<Vec<_>>() {
-        groups.entry(key).or_default().push(instance);
-    }
-    let mut groups: Vec<Vec<Instance>> = groups.into_values().collect();
-    groups.sort_by_key(|group| group[0].position);
-    groups
-}
-
-/// The key is the text of the protocols, but for the name and the words of the assumptions, and the contracts.
-fn with_key(program: &Program, position: usize, options: &Options) -> Option<(String, Instance)> {
-    let kernel = &program.kernels[position];
-    let (mut protocols, mut assumptions) = (protocols(program, kernel, options).ok()?, Vec::new());
-    let contracts = contract::of_kernel(program, kernel, options).ok()?;
-    for protocol in &mut protocols {
-        protocol.name.clear();
-        assumptions.extend(protocol.assumptions.iter_mut().map(std::mem::take));
-    }
-    Some((format!("{}{contracts:?}", protocol::write_protocols(&protocols)), Instance { position, assumptions }))
-}
-
-/// The reports, with that of the instance that was proved last, and what the proof cost.
-fn check_group(
-    program: &Program,
-    group: &[Instance],
-    options: &Options,
-    experience: &Experience,
-    pulse: Pulse,
-) -> (Vec<(usize, KernelReport)>, u64) {
-    let first = &program.kernels[group[0].position];
-    let options = &options.for_kernel(program, first);
-    let Ok(proofs) = Proofs::new(program, first, options, experience.undecided > 0) else { return Default::default() };
-    let proofs = Proofs { precedents: experience.preconditions.clone(), ..proofs };
-    let model = proofs.report(program, first, options);
-    let needs_replay = model.alarms.iter().any(|alarm| alarm.certainty == Verdict::Confirmed);
-    // The protocols that were compared are then not the one that was proved.
-    let others = if proofs.ignores_sites { &[] } else { &group[1..] };
-    let report_of = |instance: &Instance| {
-        pulse();
-        let kernel = &program.kernels[instance.position];
-        let mut report = if needs_replay { replayed(&proofs, &model, program, kernel, options) } else { model.clone() };
-        for command in report.alarms.iter_mut().filter(|_| !needs_replay).flat_map(|alarm| &mut alarm.repeat) {
-            *command = retarget(command, first, kernel, options);
+impl Candidate {
+    /// The key is from the text of the protocols, but for the name and the words of the assumptions, and the contracts.
+    fn new(program: &Program, position: usize, options: &Options) -> Option<Candidate> {
+        let kernel = &program.kernels[position];
+        let mut protocols = protocols(program, kernel, options).ok()?;
+        let contracts = contract::of_kernel(program, kernel, options).ok()?;
+        let take_words = |protocol: &mut Protocol| {
+            let blanks = vec![String::new(); protocol.assumptions.len()];
+            (std::mem::take(&mut protocol.name), std::mem::replace(&mut protocol.assumptions, blanks))
+        };
+        let words: Vec<(String, Vec<String>)> = protocols.iter_mut().map(take_words).collect();
+        let key = blake3::hash(format!("{}{contracts:?}", protocol::write_protocols(&protocols)).as_bytes()).into();
+        for (protocol, (name, assumptions)) in protocols.iter_mut().zip(words) {
+            (protocol.name, protocol.assumptions) = (name, assumptions);
         }
-        let assumptions = reworded(&report.assumptions, &group[0], instance);
-        (instance.position, KernelReport { instance: kernel.instance.clone(), assumptions, timings: None, ..report })
-    };
-    let mut reports: Vec<_> = others.par_iter().map(report_of).collect();
-    reports.push((group[0].position, model));
-    (reports, proofs.launches.iter().map(Checked::work).sum())
+        let assumptions = protocols.iter().flat_map(|protocol| protocol.assumptions.clone()).collect();
+        Some(Candidate { key, instance: Instance { position, assumptions }, protocols })
+    }
+}
+
+impl Model {
+    fn new(program: &Program, candidate: Candidate, options: &Options, experience: &Experience) -> Option<Model> {
+        let Candidate { instance, protocols, .. } = candidate;
+        let kernel = &program.kernels[instance.position];
+        let infer_preconditions = options.infer_preconditions && experience.allows_search();
+        let options = Options { infer_preconditions, ..options.clone() };
+        let options = &options.for_kernel(program, kernel);
+        let allowance = Allowance { is_past_proof: experience.undecided > 0, ..Allowance::of(program, kernel) };
+        let proofs = Proofs::new(program, kernel, protocols, options, allowance).ok()?;
+        let proofs = Proofs { precedents: experience.preconditions.clone(), ..proofs };
+        let report = proofs.report(program, kernel, options);
+        let needs_replay = report.alarms.iter().any(|alarm| alarm.certainty == Verdict::Confirmed);
+        let (work, ignores_sites) = (proofs.launches.iter().map(Checked::work).sum(), proofs.ignores_sites);
+        Some(Model { instance, report, proofs: needs_replay.then_some(proofs), ignores_sites, work })
+    }
+
+    fn report_of(&self, program: &Program, equal: &Instance, options: &Options) -> KernelReport {
+        let [first, kernel] = [&self.instance, equal].map(|instance| &program.kernels[instance.position]);
+        let options = &options.for_kernel(program, first);
+        let report = match &self.proofs {
+            Some(proofs) => replayed(proofs, &self.report, program, kernel, options),
+            None => {
+                let mut report = self.report.clone();
+                for command in report.alarms.iter_mut().flat_map(|alarm| &mut alarm.repeat) {
+                    *command = retarget(command, first, kernel, options);
+                }
+                report
+            }
+        };
+        let assumptions = reworded(&report.assumptions, &self.instance, equal);
+        KernelReport { instance: kernel.instance.clone(), assumptions, timings: None, ..report }
+    }
 }
 
 /// An equal instance's own replay, with the preconditions that were inferred for the model.
@@ -203,9 +217,9 @@ mod tests {
             }";
         let mut program = frontend::parse_source("k.cu", source, &Default::default()).unwrap();
         protocol::find_launches(&mut program);
-        let positions = |group: &Vec<Instance>| group.iter().map(|instance| instance.position).collect::<Vec<_>>();
-        let found: Vec<_> =
-            groups(&program, &templates(&program)[0], &Options::default(), &|| ()).iter().map(positions).collect();
-        assert_eq!(found, [vec![0, 2], vec![1, 4], vec![3]]);
+        let key = |position| Candidate::new(&program, position, &Options::default()).unwrap().key;
+        let keys: Vec<Key> = (0..5).map(key).collect();
+        let firsts: Vec<usize> = keys.iter().filter_map(|key| keys.iter().position(|other| other == key)).collect();
+        assert_eq!(firsts, [0, 1, 0, 3, 1]);
     }
 }

@@ -67,3 +67,13 @@ fn equal_instances_share_their_precondition() {
     let found = report.kernels().map(|kernel| [kernel.safe_if.as_deref(), kernel.alarms[0].safe_if.as_deref()]);
     assert_eq!(found.collect::<Vec<_>>(), [[Some("step > 0"); 2]; 2]);
 }
+
+#[test]
+fn an_alarm_that_a_trial_does_not_ask_about_gets_no_precondition() {
+    let body = "a[t * n] += 1; __shared__ int s[1025]; s[t] = t; a[t * n] += s[t + 1];";
+    let report = crate::check(&kernel("int n", body), &options());
+    let of = |array| report.alarms.iter().filter(move |alarm| alarm.array.as_deref() == Some(array));
+    assert!(of("a").count() > 0 && of("a").all(|alarm| alarm.safe_if.as_deref() == Some("n > 0")));
+    assert!(of("s").count() > 0 && of("s").all(|alarm| alarm.safe_if.is_none()));
+    assert_eq!(report.safe_if, None);
+}

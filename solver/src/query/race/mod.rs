@@ -34,17 +34,18 @@ impl<'a> Prover<'a> {
             (!self.may_be_certain(meeting), self.accesses(meeting).iter().all(|access| access.kind.writes()))
         });
         let (mut stop, mut focus_helps) = (None, false);
-        let allowance = if self.questions.is_past_proof { WORK_WITHOUT_A_PROOF / 4 } else { WORK_FOR_A_PROOF };
+        let [for_a_proof, without_a_proof] = self.allowances([WORK_FOR_A_PROOF, WORK_WITHOUT_A_PROOF]);
+        let allowance = if self.questions.is_past_proof { without_a_proof / 4 } else { for_a_proof };
         let mut work_limit = self.ladder.work() + allowance;
         // Inexact pairs come last and are soon decided, so they have an allowance of their own.
-        let mut reserve = Some(allowance.min(WORK_WITHOUT_A_PROOF) / 2);
+        let mut reserve = Some(allowance.min(without_a_proof) / 2);
         for (level, meeting) in all {
             let places = self.places(meeting);
             let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
             if !found.get(&places).map_or(!undecided.contains_key(&(places, level)), may_improve) {
                 continue;
             }
-            if self.ladder.work() > work_limit {
+            if self.is_spent(work_limit) {
                 let detail = "the work allowed for one launch was spent before this access was checked";
                 stop.get_or_insert(Gap::new(GapKind::Limit, places.1[0], detail));
                 let Some(more) = reserve.take_if(|_| found.is_empty() && !self.may_be_certain(meeting)) else {
@@ -63,7 +64,7 @@ impl<'a> Prover<'a> {
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),
                 Outcome::Found(finding) => drop(found.entry(places).or_insert(*finding)),
             }
-            work_limit = work_limit.min(self.ladder.work() + WORK_WITHOUT_A_PROOF);
+            work_limit = work_limit.min(self.ladder.work() + without_a_proof);
         }
         let mut reported: BTreeSet<Places> = found.keys().copied().collect();
         undecided.retain(|&(places, _), _| reported.insert(places));
@@ -120,7 +121,7 @@ impl<'a> Prover<'a> {
                 if read.is_some()
                     && self
                         .collision(meeting, level)
-                        .is_some_and(|(query, _)| self.ladder.work() > work_limit || !self.refutes(&query.conditions))
+                        .is_some_and(|(query, _)| self.is_spent(work_limit) || !self.refutes(&query.conditions))
                 {
                     racing.extend(read);
                 }

@@ -10,7 +10,7 @@ mod search;
 mod trial;
 mod vacuity;
 
-use super::{Proofs, launches, without_site};
+use super::{Checked, Proofs, launches, without_site};
 use crate::{Check, KernelReport, Options, Verdict};
 use candidates::Source;
 use jaminan::{Kernel, Program};
@@ -25,7 +25,8 @@ use vacuity::Probes;
 const MAX_SOURCES: usize = 2;
 
 pub(super) fn infer(proofs: &Proofs, program: &Program, kernel: &Kernel, options: &Options, report: &mut KernelReport) {
-    if report.verdict() == Verdict::Proved {
+    let is_dear = |checked: &Checked| checked.findings.work > proofs.allowance.dearest_to_search;
+    if report.verdict() == Verdict::Proved || proofs.precedents.is_empty() && proofs.launches.iter().any(is_dear) {
         return;
     }
     let start = Outcome::of(&proofs.launches, options);

@@ -6,11 +6,11 @@
 use super::clause::{Example, Tier};
 use super::pool::{Pool, Set};
 use super::trial::{Obstacle, Outcome, Trials};
+use crate::kernel::allowance::MOST_SEARCH;
 use jaminan::Span;
 
-/// What a kernel may spend until clauses are no longer added, and in all, in the solver's units.
-const WORK_FOR_GROWING: u64 = 25_000_000;
-const WORK_IN_ALL: u64 = 50_000_000;
+/// What may still be spent on single alarms once the kernel is found to have no precondition, in the solver's units.
+const WORK_WHEN_STUCK: u64 = 5_000_000;
 const MAX_PASSES: usize = 4;
 const MAX_TRIALS_FOR_AN_OBSTACLE: usize = 8;
 const MAX_GUESSES: usize = 4;
@@ -50,12 +50,18 @@ pub(super) struct Search<'a> {
     pub pool: Pool<'a>,
     trials: Trials<'a>,
     outcomes: Vec<(Set, Outcome)>,
+    /// What may be spent until clauses are no longer added, and in all.
+    work_for_growing: u64,
+    work_in_all: u64,
 }
 
 impl<'a> Search<'a> {
     /// `start` is the outcome with no precondition.
     pub fn new(pool: Pool<'a>, trials: Trials<'a>, start: Outcome) -> Search<'a> {
-        let mut search = Search { concerns: Vec::new(), pool, trials, outcomes: Vec::new() };
+        let work_in_all = trials.proofs.allowance.search;
+        let work_for_growing = work_in_all.min(MOST_SEARCH / 2);
+        let mut search =
+            Search { concerns: Vec::new(), pool, trials, outcomes: Vec::new(), work_for_growing, work_in_all };
         search.record(&Set::new(), start);
         search
     }
@@ -69,8 +75,11 @@ impl<'a> Search<'a> {
         let is_answer = |set: &Set| self.examples(Goal::Proof).all(|(_, example)| self.pool.breaks(example, set));
         let likely = precedents.iter().rev().filter_map(|text| self.pool.set_of(text)).filter(is_answer);
         let mut likely = likely.take(MAX_PRECEDENTS).collect::<Vec<Set>>().into_iter();
-        let found = likely.find(|set| self.pool.allows(set, None) && self.tries(Goal::Proof, set))?;
-        Some(self.pool.text(&found))
+        // These are likely enough to be worth more than the kernel's share.
+        let share = std::mem::replace(&mut self.work_in_all, MOST_SEARCH);
+        let found = likely.find(|set| self.pool.allows(set, None) && self.tries(Goal::Proof, set));
+        self.work_in_all = share;
+        Some(self.pool.text(&found?))
     }
 
     /// Adds clauses until the kernel is proved, or none would help.
@@ -86,23 +95,35 @@ impl<'a> Search<'a> {
                 if !may_be_answered && !self.achieves(Goal::Exclusion(concern), &held) && self.is_worth_it(concern) {
                     match self.answer(concern, example, &held) {
                         Some(more) => held = more,
-                        None => self.concerns[concern].state = State::Stuck,
+                        None => self.give_up(concern),
                     }
                 }
             }
-            if held == before || self.is_spent(WORK_IN_ALL) {
+            let is_whole = self.concerns.iter().all(|concern| concern.state == State::Open);
+            if is_whole && held != before {
+                // Each obstacle has an answer, so the proof is worth more than the kernel's share.
+                self.work_in_all = MOST_SEARCH;
+            }
+            if held == before || self.is_spent(self.work_in_all) {
                 return;
             }
-            let is_whole = self.concerns.iter().all(|concern| concern.state == State::Open);
             let focus = (!is_whole).then(|| self.places(|concern| concern.state == State::Open));
             latest = self.attempt(&held, focus);
         }
     }
 
+    fn give_up(&mut self, concern: usize) {
+        self.concerns[concern].state = State::Stuck;
+        let limit = self.trials.work + self.pool.work + WORK_WHEN_STUCK;
+        self.work_for_growing = self.work_for_growing.min(limit);
+        self.work_in_all = self.work_in_all.min(limit + WORK_WHEN_STUCK / 2);
+    }
+
     fn is_worth_it(&mut self, concern: usize) -> bool {
         let stuck = || self.concerns.iter().filter(|other| other.state == State::Stuck);
         let alike = stuck().filter(|other| other.obstacle.is_near(&self.concerns[concern].obstacle)).count();
-        let is_dear = alike >= MAX_STUCK_ON_AN_ARRAY || stuck().count() >= MAX_STUCK || self.is_spent(WORK_FOR_GROWING);
+        let is_dear =
+            alike >= MAX_STUCK_ON_AN_ARRAY || stuck().count() >= MAX_STUCK || self.is_spent(self.work_for_growing);
         let state = &mut self.concerns[concern].state;
         if is_dear && *state == State::Open {
             *state = State::Abandoned;
@@ -151,7 +172,7 @@ impl<'a> Search<'a> {
         held: &Set,
         refused: &mut Set,
     ) -> Option<Set> {
-        while !self.is_spent(WORK_FOR_GROWING) {
+        while !self.is_spent(self.work_for_growing) {
             let open = self.helpful(concern, example, &(held | refused));
             let tier = open.first()?.0;
             let offered: Vec<usize> =
@@ -227,7 +248,7 @@ impl<'a> Search<'a> {
     }
 
     fn tries(&mut self, goal: Goal, set: &Set) -> bool {
-        if !self.achieves(goal, set) && !self.has_failed(goal, set) && !self.is_spent(WORK_IN_ALL) {
+        if !self.achieves(goal, set) && !self.has_failed(goal, set) && !self.is_spent(self.work_in_all) {
             let focus = match goal {
                 Goal::Proof => None,
                 // The same trial serves the concerns that are likely to have the same answer.
@@ -273,7 +294,7 @@ impl<'a> Search<'a> {
         let is_same =
             |(tried, outcome): &(Set, Outcome)| tried == set && (outcome.focus.is_none() || outcome.focus == focus);
         self.outcomes.iter().position(is_same).unwrap_or_else(|| {
-            let outcome = self.trials.run(&self.pool.text(set), focus);
+            let outcome = self.trials.run(&self.pool.text(set), focus, self.work_in_all.saturating_sub(self.pool.work));
             self.record(set, outcome);
             self.outcomes.len() - 1
         })

@@ -1,10 +1,11 @@
 //! The kernel checked under a precondition, exactly as `--assume` would have it checked.
 
 use super::clause::Example;
-use crate::kernel::{Checked, Proofs, WORK_FOR_A_LAUNCH, WORK_FOR_A_TERM, protocols, questions, without_site};
+use crate::kernel::{Checked, Proofs, WORK_FOR_A_LAUNCH, protocols, questions, without_site, work_to_infer};
 use crate::replay::Suspect;
 use crate::{Alarm, Check, Code, Condition, Gap, GapKind, Location, Options};
 use jaminan::{Kernel, Program, Span};
+use solver::Questions;
 use std::time::Instant;
 
 pub(super) struct Trials<'a> {
@@ -70,29 +71,36 @@ fn identity(alarm: &Alarm) -> Vec<Location> {
 }
 
 impl Trials<'_> {
-    /// Stops at the first launch that has no proof.
-    pub fn run(&mut self, precondition: &str, focus: Option<Vec<Span>>) -> Outcome {
+    /// Stops at the first launch that has no proof, and once the trials have cost `limit` in all.
+    pub fn run(&mut self, precondition: &str, focus: Option<Vec<Span>>, limit: u64) -> Outcome {
         let mut outcome = Outcome { focus, ..Outcome::default() };
-        outcome.is_partial = self.count_launches(precondition, &mut outcome) < Some(self.proofs.launches.len());
+        outcome.is_partial = self.count_launches(precondition, limit, &mut outcome) < Some(self.proofs.launches.len());
         outcome
     }
 
-    fn count_launches(&mut self, precondition: &str, outcome: &mut Outcome) -> Option<usize> {
+    fn count_launches(&mut self, precondition: &str, limit: u64, outcome: &mut Outcome) -> Option<usize> {
         let mut options = Options { infer_preconditions: false, ..self.options.clone() };
         options.assumptions.push(Condition::parse(precondition).ok()?);
         let protocols = match self.proofs.ignores_sites {
             true => vec![without_site(self.program, self.kernel, &options, &[]).ok()?],
             false => protocols(self.program, self.kernel, &options).ok()?,
         };
-        self.work += protocols.iter().map(|protocol| WORK_FOR_A_TERM * protocol.terms.count() as u64).sum::<u64>();
-        let (questions, mut count) = (questions(&options), 0);
+        self.work += protocols.iter().map(work_to_infer).sum::<u64>();
+        let (allowance, focus) = (self.proofs.allowance.proof, outcome.focus.clone());
+        let (mut questions, mut count) = (Questions { allowance, focus, ..questions(&options) }, 0);
         for protocol in protocols {
             if !outcome.is_clear() {
                 return None;
             }
+            let left = limit.checked_sub(self.work)?;
+            questions.ceiling = Some(left);
             // A site that cannot be reached is skipped, as it was with no precondition.
             if let Ok(checked) = Checked::with_split_barriers(self.deadline, protocol, &questions, &options) {
                 self.work += WORK_FOR_A_LAUNCH + checked.findings.work;
+                // It may then have gone otherwise than it would with `--assume`.
+                if checked.findings.work > left {
+                    return None;
+                }
                 outcome.add(&checked, &options);
                 count += 1;
             }
@@ -163,7 +171,10 @@ impl Outcome {
         let remains = |other: &Obstacle| {
             other.is(obstacle) || obstacle.code.is_none() && other.locations.contains(&obstacle.locations[0])
         };
-        self.covers(&obstacle.places)
+        // A location that is no event's is in no focus.
+        let is_placed = self.focus.is_none() || obstacle.places.len() >= obstacle.locations.len();
+        is_placed
+            && self.covers(&obstacle.places)
             && !self.is_partial
             && !self.obstacles.iter().any(|(other, _)| remains(other))
             && !self.gaps.iter().any(|gap| gap.checks.contains(&obstacle.check) && may_hide(gap))

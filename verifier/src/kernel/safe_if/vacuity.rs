@@ -20,6 +20,8 @@ const THREADS_FOR_A_RACE: i128 = 8;
 const MAX_CHOICES: usize = 12;
 /// A read of an array with more writes than this is not asked to meet one.
 const MAX_WRITES: usize = 16;
+/// Clauses that take more of the solver's work to admit are refused.
+const WORK_TO_ADMIT: u64 = 8_000_000;
 
 /// The probes of one launch.
 pub(super) struct Probes<'a> {
@@ -236,7 +238,9 @@ impl<'a> Probes<'a> {
         solver::with_ladder(self.deadline, |ladder| {
             ladder.economize();
             let mut allows = |clauses: &[Term]| {
-                !clauses.contains(&Term::FALSE) && probes.iter_mut().all(|probe| probe.allows(ladder, terms, clauses))
+                let allows =
+                    |probe: &mut &mut Probe| ladder.work() < WORK_TO_ADMIT && probe.allows(ladder, terms, clauses);
+                !clauses.contains(&Term::FALSE) && probes.iter_mut().all(allows)
             };
             let allows_all = allows(&all);
             let admit = |&clause: &Term| {
