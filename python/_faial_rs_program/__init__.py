@@ -12,4 +12,6 @@ PROGRAM = Path(__file__).with_name("faial-rs")
 
 
 def main() -> NoReturn:
+    # `scan --dask` needs the Python that has this package, which may not be the one on PATH.
+    os.environ["FAIAL_PYTHON"] = os.environ.get("FAIAL_PYTHON") or sys.executable
     os.execv(PROGRAM, ["faial-rs", *sys.argv[1:]])

@@ -68,14 +68,18 @@ def _texts(value: object) -> list[str]:
     return [str(os.fspath(item) if isinstance(item, os.PathLike) else item) for item in items]
 
 
-def run(words: Sequence[str], accepted: Collection[int]) -> subprocess.CompletedProcess[str]:
-    """Raises the program's own message unless it exits with an accepted status."""
+def find_program() -> str:
     name = os.environ.get("FAIAL_RS") or (str(_BUNDLED) if _BUNDLED.is_file() else "faial-rs")
     program = shutil.which(name)
     if program is None:
         raise ToolError(f"cannot find the program `{name}`; put `faial-rs` on PATH, or its path in FAIAL_RS")
+    return program
+
+
+def run(words: Sequence[str], accepted: Collection[int]) -> subprocess.CompletedProcess[str]:
+    """Raises the program's own message unless it exits with an accepted status."""
     done = subprocess.run(
-        [program, *words],
+        [find_program(), *words],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
