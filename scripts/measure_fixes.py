@@ -4,8 +4,7 @@
   real     of the real defects whose fix adds or moves a barrier, how many get a proved fix
   mutants  delete each barrier of each proved kernel in turn: is that noticed, and does --fix mend it
 
-A manifest is tab-separated, with the columns id, repo, path, args and check, and then commit (for mutants) or
-buggy_commit, fixed_commit, kernel and lines (for real).
+The manifest is datasets/suites/fixes.tsv for real, and another of the labelled suites there for mutants.
 """
 
 import argparse
@@ -60,9 +59,20 @@ class Bench:
         return target
 
     def run(self, tree: Path, row: Row, command: str, *options: str) -> subprocess.CompletedProcess[bytes]:
-        given = [] if row["args"] == "-" else shlex.split(row["args"])
-        line = [str(self.binary), command, row["path"], *given, "--jobs", "1", "--timeout", self.timeout, *options]
+        given = shlex.split(row["args"])
+        line = [str(self.binary), command, row["files"], *given, "--jobs", "1", "--timeout", self.timeout, *options]
         return subprocess.run(line, cwd=tree, capture_output=True, check=False)
+
+
+def rows_of(manifest: Path) -> Iterator[Row]:
+    """With the check apart from the other options, and with the commit that fixes a defect."""
+    lines = (line for line in manifest.read_text().splitlines() if not line.startswith("#"))
+    rows = {row["name"]: row for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)}
+    for name, row in rows.items():
+        args, _, check = row["args"].rpartition("--checks ")
+        fixed = rows.get(name.removesuffix(":before") + ":after", {"commit": "-"})
+        repo = "/".join(row["source"].split("/")[-2:])
+        yield {**row, "args": args, "check": check, "repo": repo, "fixed_commit": fixed["commit"]}
 
 
 def kernels_of(done: subprocess.CompletedProcess[bytes]) -> list[Json]:
@@ -81,12 +91,12 @@ def is_proved(kernels: list[Json]) -> bool:
 def real(bench: Bench, row: Row) -> Iterator[tuple[str, str]]:
     if row["fixed_commit"] == "-" or row["check"] not in ("race", "divergence"):
         return
-    tree = bench.tree(row["repo"], row["buggy_commit"])
-    options = ["--kernel", row["kernel"], "--checks", "race,divergence", "--format", "json"]
+    tree = bench.tree(row["repo"], row["commit"])
+    options = ["--checks", "race,divergence", "--format", "json"]
     alarms = alarms_of(kernels_of(bench.run(tree, row, "check", *options)))
-    paths = {row["path"]} | {os.path.normpath(place["path"]) for alarm in alarms for place in alarm["locations"]}
+    paths = {row["files"]} | {os.path.normpath(place["path"]) for alarm in alarms for place in alarm["locations"]}
     inside = sorted(path for path in paths if not path.startswith(("/", "..")))
-    diff = bench.git(row["repo"], "diff", row["buggy_commit"], row["fixed_commit"], "--", *inside)
+    diff = bench.git(row["repo"], "diff", row["commit"], row["fixed_commit"], "--", *inside)
     if not ADDED_BARRIER.search(diff):
         return
     lines = {int(line) for line in row["lines"].split(",")}
@@ -94,14 +104,14 @@ def real(bench: Bench, row: Row) -> Iterator[tuple[str, str]]:
     fixes = [alarm["fix"] for alarm in meant if alarm["fix"]]
     if fixes:
         outcome = "fixed, kernel proved" if fixes[0]["proves_kernel"] else "fixed, other alarms remain"
-        yield outcome, f"{row['id']}: {fixes[0]['summary']}"
+        yield outcome, f"{row['name']}: {fixes[0]['summary']}"
     else:
-        yield "NO FIX" if meant else "NO ALARM", row["id"]
+        yield "NO FIX" if meant else "NO ALARM", row["name"]
 
 
 def mutants(bench: Bench, row: Row) -> Iterator[tuple[str, str]]:
     tree = bench.tree(row["repo"], row["commit"])
-    source = tree / row["path"]
+    source = tree / row["files"]
     if not any(BARRIER_CALL.search(path.read_bytes()) for path in included(source)):
         return
     quietly = ["--no-fixes", "--no-safe-if", "--format", "json"]
@@ -117,7 +127,7 @@ def mutants(bench: Bench, row: Row) -> Iterator[tuple[str, str]]:
             line = text.count(b"\n", 0, call.start()) + 1
             path.write_bytes(text[: call.start()] + re.sub(rb"\S", b" ", call[0]) + text[call.end() :])
             if bench.run(tree, row, "show", "--stage", "protocol").stdout != protocol:
-                yield judge_mutant(bench, tree, row, (path, line) in redundant), f"{row['id']} {path.name}:{line}"
+                yield judge_mutant(bench, tree, row, (path, line) in redundant), f"{row['name']} {path.name}:{line}"
             for other, original in originals.items():
                 other.write_bytes(original)
 
@@ -153,7 +163,7 @@ def main() -> int:
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--repos", type=Path, required=True, help="folder of git repositories, each named owner+name")
     parser.add_argument("--bin", type=Path, default=Path("target/release/faial-rs"))
-    parser.add_argument("--only", default="", help="regular expression over the rows' ids")
+    parser.add_argument("--only", default="", help="regular expression over the rows' names")
     parser.add_argument("--timeout", default="30", help="seconds for each kernel")
     parser.add_argument("--min", type=float, default=0, help="percentage fixed that is needed to pass")
     options = parser.parse_args()
@@ -162,10 +172,10 @@ def main() -> int:
             parser.error(f"there is no file {path}")
 
     counts: Counter[str] = Counter()
-    with options.manifest.open(newline="") as file, tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.bin.resolve(), options.repos, Path(scratch).resolve(), options.timeout)
-        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            if re.search(options.only, row["id"]):
+        for row in rows_of(options.manifest):
+            if re.search(options.only, row["name"]):
                 for outcome, name in (real if options.mode == "real" else mutants)(bench, row):
                     counts[outcome] += 1
                     print(f"{outcome:27} {name}", flush=True)
