@@ -75,10 +75,11 @@ impl<'a> Search<'a> {
         let is_answer = |set: &Set| self.examples(Goal::Proof).all(|(_, example)| self.pool.breaks(example, set));
         let likely = precedents.iter().rev().filter_map(|text| self.pool.set_of(text)).filter(is_answer);
         let mut likely = likely.take(MAX_PRECEDENTS).collect::<Vec<Set>>().into_iter();
-        // These are likely enough to be worth more than the kernel's share.
+        // These are likely enough to be worth more than the kernel's share, and leave that to its own search.
         let share = std::mem::replace(&mut self.work_in_all, MOST_SEARCH);
         let found = likely.find(|set| self.pool.allows(set, None) && self.tries(Goal::Proof, set));
-        self.work_in_all = share;
+        let spent = self.trials.work + self.pool.work;
+        (self.work_in_all, self.work_for_growing) = (share + spent, self.work_for_growing + spent);
         Some(self.pool.text(&found?))
     }
 
@@ -102,7 +103,7 @@ impl<'a> Search<'a> {
             let is_whole = self.concerns.iter().all(|concern| concern.state == State::Open);
             if is_whole && held != before {
                 // Each obstacle has an answer, so the proof is worth more than the kernel's share.
-                self.work_in_all = MOST_SEARCH;
+                self.work_in_all = self.work_in_all.max(MOST_SEARCH);
             }
             if held == before || self.is_spent(self.work_in_all) {
                 return;
