@@ -1,5 +1,6 @@
 //! What the page says of a kernel that is opened. `Details` in `page/types.js` reads it.
 
+use super::by_urgency;
 use super::picture::{self, Picture};
 use super::snippet::{self, Snippet};
 use crate::phrases::{self, line_of};
@@ -13,9 +14,11 @@ type Facts = Vec<(&'static str, Vec<String>)>;
 #[derive(Serialize)]
 pub struct Details {
     verdicts: Vec<(Check, Verdict)>,
-    facts: Facts,
+    /// What changes the meaning of the verdicts, and so stands before the alarms.
+    caveats: Facts,
     alarms: Vec<AlarmDetails>,
     gaps: Vec<GapDetails>,
+    facts: Facts,
 }
 
 #[derive(Serialize)]
@@ -51,17 +54,19 @@ pub fn of(kernel: &KernelReport, file: &FileReport) -> Details {
     });
     Details {
         verdicts: kernel.verdicts.iter().map(|(&check, &verdict)| (check, verdict)).collect(),
-        facts: facts([
+        caveats: facts([
             ("safe if", kernel.safe_if.iter().map(|it| format!("`{it}`; every check is then proved")).collect()),
             ("guessed", Vec::from_iter(kernel.guessed.then(|| phrases::guess_remedy(kernel)))),
             ("accepted", accepted(kernel.guess_accepted.as_ref())),
+        ]),
+        facts: facts([
             ("assuming", kernel.assumptions.clone()),
             ("bounds", Vec::from_iter(bounds)),
             ("unsized", Vec::from_iter(unsized_arrays)),
             ("warning", file.warnings.clone()),
             ("time", Vec::from_iter(stages)),
         ]),
-        alarms: kernel.alarms.iter().map(|alarm| of_alarm(alarm, file)).collect(),
+        alarms: by_urgency(kernel).into_iter().map(|alarm| of_alarm(alarm, file)).collect(),
         gaps: kernel.gaps.iter().map(of_gap).collect(),
     }
 }

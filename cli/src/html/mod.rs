@@ -18,7 +18,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::io::{self, Write};
-use verifier::{FileReport, Report};
+use verifier::{Alarm, FileReport, KernelReport, Report};
 
 const HEAD: &str = include_str!("page/head.html");
 const BODY: &str = include_str!("page/body.html");
@@ -112,6 +112,13 @@ fn escape_strings(value: &mut Value) {
     }
 }
 
+/// The most certain first, but an alarm that is accepted, or that a precondition excludes, after those that are not.
+fn by_urgency(kernel: &KernelReport) -> Vec<&Alarm> {
+    let mut alarms: Vec<&Alarm> = kernel.alarms.iter().collect();
+    alarms.sort_by_key(|alarm| (alarm.accepted.is_some(), alarm.safe_if.is_some(), alarm.certainty));
+    alarms
+}
+
 /// The page of one run.
 pub fn render(report: &Report) -> io::Result<String> {
     let mut bytes = Vec::new();
@@ -119,4 +126,25 @@ pub fn render(report: &Report) -> io::Result<String> {
     report.files.iter().try_for_each(|file| page.add("", None, file))?;
     page.finish()?;
     String::from_utf8(bytes).map_err(io::Error::other)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_writer_holds_less_than_a_chunk_however_many_kernels_a_file_has() {
+        let kernel = KernelReport { assumptions: vec!["x".repeat(1000)], ..KernelReport::default() };
+        let file = FileReport { kernels: vec![kernel; 3000], ..FileReport::default() };
+        let mut page = Page::new(Vec::new(), "").unwrap();
+        page.add("source", None, &file).unwrap();
+        assert!(page.rows.0.len() + page.details.0.len() < CHUNK_BYTES);
+        assert_eq!(String::from_utf8(page.out).unwrap().matches("class=\"details\"").count(), 3);
+    }
+
+    #[test]
+    fn a_title_stays_text() {
+        let page = Page::new(Vec::new(), "</title>&{script}\u{202e}").unwrap();
+        assert!(String::from_utf8(page.out).unwrap().contains(r"<title>&lt;/title>&amp;{script}\u202e</title>"));
+    }
 }

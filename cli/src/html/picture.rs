@@ -2,7 +2,7 @@
 
 use crate::phrases::{coordinates, thread_name};
 use serde::Serialize;
-use verifier::{Action, Alarm, Check, Code, Footprint, Stance, Thread, Witness};
+use verifier::{Action, Alarm, Check, Code, Footprint, Stance, Witness};
 
 #[derive(Serialize)]
 pub struct Picture {
@@ -79,7 +79,7 @@ fn of_touches(alarm: &Alarm, footprint: &Footprint) -> Picture {
         }
     }
     let caption = "What the threads round the witness touch at the marked places, at any time in a replay on the CPU. \
-                   The alarm is about the ringed marks; others on one element may be ordered.";
+                   The ringed marks are the witness; two others in one row need not race.";
     Picture { caption, columns, bands }
 }
 
@@ -138,7 +138,7 @@ fn columns(witness: &Witness, threads: impl Iterator<Item = [[u32; 3]; 2]>) -> V
             label: coordinates(thread, witness.block_dim),
             name: thread_name(witness, block, thread),
             block: (witness.grid_dim != [1; 3]).then(|| coordinates(block, witness.grid_dim)),
-            side: witness.threads.iter().position(|it: &Thread| [it.block_idx, it.thread_idx] == [block, thread]),
+            side: witness.threads.iter().position(|it| [it.block_idx, it.thread_idx] == [block, thread]),
             apart: next.replace((block, number + 1)).is_some_and(|expected| expected != (block, number)),
         }
     };

@@ -1,5 +1,6 @@
 //! What the table and the charts need of a kernel. `Row` in `page/types.js` reads it.
 
+use super::by_urgency;
 use crate::phrases::title;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -7,6 +8,8 @@ use verifier::{Approximation, Code, Gap, GapKind, KernelReport, Verdict};
 
 /// In characters. The details have a cause in full.
 const MAX_CAUSE: usize = 140;
+/// They are quoted as names are, but are themselves the cause.
+const KEYWORDS: [&str; 8] = ["asm", "case", "delete", "goto", "new", "switch", "throw", "try"];
 
 #[derive(Serialize)]
 pub struct Row<'a> {
@@ -29,7 +32,7 @@ pub struct Row<'a> {
 
 pub fn of(kernel: &KernelReport) -> Row<'_> {
     let leaves_unknown = |gap: &&Gap| gap.checks.iter().any(|it| kernel.verdicts.get(it) == Some(&Verdict::Unknown));
-    let alarms = kernel.alarms.iter().map(title);
+    let alarms = by_urgency(kernel).into_iter().map(title);
     let mut findings = alarms.chain(kernel.gaps.iter().map(|gap| shortened(gap.cause.clone())));
     let condition = kernel.safe_if.as_ref().map(|condition| format!("`{condition}`"));
     Row {
@@ -66,8 +69,10 @@ fn without_names(cause: &str) -> String {
         // An apostrophe inside a word opens nothing.
         let opens = "`'\"".contains(first) && !pattern.ends_with(char::is_alphanumeric);
         let quoted = opens.then(|| rest[1..].find(first)).flatten().map(|inside| inside + 2);
+        let keyword = quoted.filter(|&length| KEYWORDS.contains(&&rest[1..length - 1]));
+        let quoted = quoted.filter(|_| keyword.is_none());
         let named = (first.is_ascii_digit() || word.contains(['/', '.'])).then_some(word.len());
-        let plain = word.len().max(first.len_utf8());
+        let plain = keyword.unwrap_or(word.len().max(first.len_utf8()));
         match quoted.or(named) {
             Some(_) if pattern.ends_with("…, ") => pattern.truncate(pattern.len() - ", ".len()),
             Some(_) if pattern.ends_with("…:") => pattern.truncate(pattern.len() - ":".len()),
@@ -93,6 +98,7 @@ mod tests {
             ("call to `deposit<é>`, which has no body", "call to …, which has no body"),
             ("unknown type name 'half2' at src/a.cuh:12:3", "unknown type name … at …"),
             ("the kernel's size of `a`, `b`, `c` isn't 32", "the kernel's size of … isn't …"),
+            ("a `goto` to `done`", "a `goto` to …"),
             ("an odd ` and sm_80. «x»", "an odd ` and sm_80. «x»"),
         ] {
             assert_eq!(without_names(cause), pattern);

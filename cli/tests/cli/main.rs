@@ -8,6 +8,7 @@ mod changes;
 mod configuration;
 mod encodings;
 mod formats;
+mod html;
 mod inputs;
 mod isolation;
 mod options;

@@ -9,7 +9,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Round each thread of the witness.
-const THREADS_OF_AN_ACCESS: u64 = 16;
+const THREADS_OF_A_LONE_ACCESS: u64 = 8;
+const THREADS_OF_A_RACE: u64 = 16;
 const THREADS_OF_A_DIVERGENCE: u64 = 32;
 const MAX_ELEMENTS: usize = 24;
 const MAX_TOUCHES: usize = 320;
@@ -25,9 +26,12 @@ pub(super) fn of(
     options: &simulator::Options,
     steps_left: &mut u64,
 ) -> Option<Footprint> {
-    let is_divergence = alarm.check == Check::Divergence;
     let places = alarm.locations.iter().map(|place| span_of(place, &rig.protocol.files)).collect::<Option<_>>()?;
-    let count = if is_divergence { THREADS_OF_A_DIVERGENCE } else { THREADS_OF_AN_ACCESS };
+    let count = match alarm.check {
+        Check::Divergence => THREADS_OF_A_DIVERGENCE,
+        Check::Race => THREADS_OF_A_RACE,
+        _ => THREADS_OF_A_LONE_ACCESS,
+    };
     let watch = (*steps_left > 0).then(|| Watch { threads: watched(alarm, count), places })?;
     // With a goal, the run would end before the neighbours had their turn.
     let options = simulator::Options { goals: Vec::new(), max_steps: STEPS_OF_A_RUN, ..options.clone() };
@@ -38,7 +42,7 @@ pub(super) fn of(
     }
     let blank = |id: &ThreadId| Neighbour { thread_idx: id.thread, block_idx: id.block, touches: vec![], stance: None };
     let mut footprint = Footprint { elements: Vec::new(), threads: watch.threads.iter().map(blank).collect() };
-    if is_divergence {
+    if alarm.check == Check::Divergence {
         footprint.note_stances(&trace)?;
     } else {
         footprint.note_touches(alarm, &trace)?;
@@ -99,13 +103,8 @@ impl Footprint {
                 touches <= MAX_TOUCHES || piece.contains(&witnessed)
             })
             .collect();
-        for end in array
-            .extent
-            .iter()
-            .filter(|_| alarm.code == Code::OutOfBounds)
-            .flat_map(|all| ends(all, &kept[0]))
-            .collect::<Vec<_>>()
-        {
+        let extent = array.extent.as_ref().filter(|_| alarm.code == Code::OutOfBounds);
+        for end in extent.map_or(Vec::new(), |extent| ends(extent, &kept[0])) {
             kept.extend(kept.iter().all(|piece| piece.end <= end.start || end.end <= piece.start).then_some(end));
         }
         kept.sort_by_key(|piece| piece.start);
@@ -134,8 +133,7 @@ fn witnessed_byte(alarm: &Alarm, trace: &Trace) -> Option<(usize, i64)> {
     pairs.filter(|(first, second)| first.array == second.array).find_map(|(first, second)| {
         let (array, start) = (&trace.arrays[first.array], first.offset.max(second.offset));
         let name = |bytes| array.shape.element_name(&array.name, start.into(), bytes);
-        let is_named =
-            || [first.bytes.min(second.bytes), 1].map(name).iter().any(|it| Some(it) == alarm.witness.element.as_ref());
+        let is_named = || [first.bytes.min(second.bytes), 1].map(name).map(Some).contains(&alarm.witness.element);
         (start < first.end().min(second.end()) && is_named()).then_some((first.array, start))
     })
 }

@@ -24,7 +24,7 @@ const timeBar = (seconds) => TIME_LIMITS.findIndex((limit) => seconds < limit);
 /** @param {number} bar */
 function timeLabel(bar) {
   const [from, to] = [TIME_LIMITS[bar - 1], TIME_LIMITS[bar]].map((it) => (it < 1 ? `${it * 1000} ms` : `${it} s`));
-  return bar === 0 ? `under ${to}` : bar === TIME_LIMITS.length - 1 ? `${from} or more` : `${from} to ${to}`;
+  return bar === 0 ? `under ${to}` : bar === TIME_LIMITS.length - 1 ? `${from} or more` : `${from} – ${to}`;
 }
 
 /** @param {Element} chunk @returns {Promise<any[]>} */

@@ -39,8 +39,8 @@ const counted = (number, noun, plural = `${noun}s`) => `${NUMBERS.format(number)
 
 /** @param {number} seconds */
 function duration(seconds) {
-  if (seconds < 0.9995) return `${(seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0)} ms`;
-  return seconds < 3600 ? `${seconds.toFixed(1)} s` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 0.9995) return `${(seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0)}\u00a0ms`;
+  return seconds < 3600 ? `${seconds.toFixed(1)}\u00a0s` : `${(seconds / 3600).toFixed(1)}\u00a0h`;
 }
 
 /** Sets what is between backticks as code. @param {string} sentence @returns {Child[]} */
@@ -49,10 +49,12 @@ function prose(sentence) {
 }
 
 /** @param {string} outcome */
-function badge(outcome) {
-  const { glyph, label } = OUTCOMES[outcome];
-  return span("badge", element("span", { className: `swatch ${outcome}`, ariaHidden: "true" }, glyph), label);
+function swatch(outcome) {
+  return element("span", { className: `swatch ${outcome}`, ariaHidden: "true" }, OUTCOMES[outcome].glyph);
 }
+
+/** @param {string} outcome */
+const badge = (outcome) => span("badge", swatch(outcome), OUTCOMES[outcome].label);
 
 /** The number by which source, deeds and picture name a place of an alarm. @param {number} side */
 const sideTag = (side) => span(`side side-${side}`, String(side + 1));
@@ -77,7 +79,14 @@ function paginate(items, size, draw, list, footer) {
     ["›", "Next page", () => Math.min(last, page + 1)],
     ["»", "Last page", () => last],
   ];
-  const buttons = moves.map(([glyph, ariaLabel, to]) => element("button", { ariaLabel, onclick: () => show(to()) }, glyph));
+  const buttons = moves.map(([glyph, ariaLabel, to]) => element("button", { ariaLabel, onclick: turn(to) }, glyph));
+  /** @param {() => number} to */
+  function turn(to) {
+    return () => {
+      show(to());
+      if (list.getBoundingClientRect().top < 0) list.parentElement?.scrollIntoView();
+    };
+  }
   /** @param {number} wanted */
   function show(wanted) {
     page = wanted;

@@ -6,7 +6,7 @@ const ALARMS_OPEN = 3;
 const dialog = /** @type {HTMLDialogElement} */ (byId("kernel"));
 
 /** @param {Instance} instance @param {Details} details */
-function drawKernel(instance, { verdicts, facts, alarms, gaps }) {
+function drawKernel(instance, { verdicts, caveats, alarms, gaps, facts }) {
   const { file, sameAs } = instance.origin;
   /** @type {[string, string | false | null][]} */
   const whereabouts = [
@@ -23,14 +23,24 @@ function drawKernel(instance, { verdicts, facts, alarms, gaps }) {
   const body = div(
     "content",
     div("verdicts", ...verdicts.map(([check, verdict]) => span("check", `${check} `, badge(verdict)))),
-    factList([...facts, ...known]),
+    factList(caveats),
     ...alarms.map((alarm, at) => alarmSection(alarm, at < ALARMS_OPEN)),
     ...gapList,
+    div("about", factList([...facts, ...known])),
   );
   fill(dialog, [element("header", {}, div("", title, div("place", placeOf(instance))), close), body]);
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
   close.focus();
+  revealMarks(dialog);
+}
+
+/** On a narrow screen, a listing or a picture may have its point out of sight. @param {Element} within */
+function revealMarks(within) {
+  for (const frame of within.querySelectorAll(".scroll")) {
+    const [mark, visible] = [frame.querySelector("mark, .ringed"), frame].map((it) => it?.getBoundingClientRect());
+    if (mark && visible && mark.left > visible.right - 40) frame.scrollLeft = mark.left - visible.x - visible.width / 2;
+  }
 }
 
 /** @param {Facts} facts */
@@ -41,14 +51,12 @@ function factList(facts) {
       key === "repeat" ? element("dd", { className: "command" }, text) : element("dd", {}, ...prose(text)),
     ),
   ]);
-  return element("dl", {}, ...entries);
+  return facts.length > 0 && element("dl", {}, ...entries);
 }
 
 /** @param {Alarm} alarm @param {boolean} open */
 function alarmSection(alarm, open) {
-  const swatch = element("span", { className: `swatch ${alarm.certainty}`, ariaHidden: "true" });
-  swatch.append(OUTCOMES[alarm.certainty].glyph);
-  const summary = element("summary", {}, swatch, " ", ...prose(alarm.title), span("tag", alarm.code));
+  const summary = element("summary", {}, swatch(alarm.certainty), " ", ...prose(alarm.title), span("tag", alarm.code));
   const section = element("details", { className: "alarm", open }, summary);
   const build = () => {
     const deeds = alarm.deeds.map(({ text, place }, side) =>
@@ -57,6 +65,7 @@ function alarmSection(alarm, open) {
     const picture = alarm.picture && drawPicture(alarm.picture);
     const parts = [...alarm.snippets.map(snippet), picture, factList(alarm.facts), ...alarm.diffs.map(diff)];
     section.append(div("", element("ul", { className: "deeds" }, ...deeds), ...parts));
+    revealMarks(section);
   };
   if (open) build();
   else section.addEventListener("toggle", build, { once: true });

@@ -2,20 +2,20 @@
 
 /** @param {Picture} picture */
 function drawPicture({ caption, columns, bands }) {
-  const isUpright = columns.every((column) => column.label.length <= 2) || columns.length <= 2;
+  const turned = columns.length > 8 && columns.some((column) => column.label.length > 2);
   const threads = columns.map((column) => {
-    const className = `${column.apart ? "apart" : ""} ${column.side === null ? "" : "witness"}`;
-    return element("th", { scope: "col", className, title: column.name }, span(isUpright ? "" : "turned", column.label));
+    const className = flags({ apart: column.apart, witness: column.side !== null });
+    return element("th", { scope: "col", className, title: column.name }, span(flags({ turned }), column.label));
   });
   const head = [columns[0].block && blockHeadings(columns), element("tr", {}, corner("thread"), ...threads)];
-  const rows = bands.flatMap((band, at) => {
-    const omitted = element("tr", { className: "omitted" }, element("th", { ariaLabel: "elements left out" }, "⋮"));
-    return [band.apart && omitted, bandRow(band, columns, bands[at - 1])];
-  });
+  const rows = bands.map((band, at) => bandRow(band, columns, bands[at - 1]));
   const table = element("table", {}, element("thead", {}, ...head), element("tbody", {}, ...rows));
   const frame = element("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Picture" }, table);
-  return element("figure", { className: "picture" }, frame, element("figcaption", {}, legendOf(bands), caption));
+  return element("figure", { className: "picture" }, frame, element("figcaption", {}, legendOf(columns, bands), caption));
 }
+
+/** The names of the classes that apply. @param {Record<string, ?boolean>} classes */
+const flags = (classes) => Object.keys(classes).filter((name) => classes[name]).join(" ");
 
 /** @param {string} text */
 const corner = (text) => element("th", { scope: "row", className: "corner" }, text);
@@ -31,7 +31,7 @@ function blockHeadings(columns) {
 
 /** @param {Band} band @param {Column[]} columns @param {Band | undefined} previous */
 function bandRow(band, columns, previous) {
-  const cells = columns.map((column) => element("td", { className: column.apart ? "apart" : "" }));
+  const cells = columns.map((column) => element("td", { className: flags({ apart: column.apart }) }));
   for (const { column, side, glyph, verb, witnessed } of band.marks) {
     const title = `${columns[column].name} ${verb}: ${band.label}, at place ${side + 1}`;
     const className = `side side-${side}${witnessed ? " ringed" : ""}`;
@@ -39,17 +39,18 @@ function bandRow(band, columns, previous) {
   }
   const startsZone = band.outside !== null && band.outside !== previous?.outside;
   const zone = element("td", { className: "zone" }, startsZone && (band.outside ? "outside the array" : "the array"));
-  const className = `${band.witnessed ? "witnessed" : ""} ${band.outside ? "outside" : ""}`;
+  const className = flags({ witnessed: band.witnessed, outside: band.outside, below: band.apart });
   const label = element("th", { scope: "row", title: band.label }, band.label);
   return element("tr", { className }, label, ...cells, band.outside !== null && zone);
 }
 
-/** @param {Band[]} bands */
-function legendOf(bands) {
+/** @param {Column[]} columns @param {Band[]} bands */
+function legendOf(columns, bands) {
   const marks = bands.flatMap((band) => band.marks).sort((a, b) => a.side - b.side);
   const kinds = new Map(marks.map((mark) => [`${mark.side}${mark.glyph}`, mark]));
   const keys = [...kinds.values()].map(({ side, glyph, verb }) =>
     span("badge", span(`side side-${side}`, glyph), `${verb} at ${side + 1}`),
   );
-  return div("legend", ...keys);
+  const hasBreak = [...columns, ...bands].some((it) => it.apart);
+  return div("legend", ...keys, hasBreak && span("badge", span("break"), "threads or elements left out"));
 }

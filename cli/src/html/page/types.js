@@ -37,8 +37,8 @@
 /** @typedef {[key: string, sentences: string[]][]} Facts */
 
 /**
- * @typedef {{verdicts: [check: string, verdict: string][], facts: Facts, alarms: Alarm[],
- *   gaps: {cause: string, facts: Facts}[]}} Details
+ * @typedef {{verdicts: [check: string, verdict: string][], caveats: Facts, alarms: Alarm[],
+ *   gaps: {cause: string, facts: Facts}[], facts: Facts}} Details
  */
 
 /**

@@ -64,7 +64,9 @@ const FILTERS = {
 const isTimed = (instance) => instance.seconds !== null && !instance.origin.sameAs;
 
 /** @param {Instance} it */
-const haystack = (it) => (it.haystack ??= `${it.title}\n${placeOf(it)}\n${it.finding}`.replaceAll("`", "").toLowerCase());
+function haystack(it) {
+  return (it.haystack ??= `${it.title}\n${placeOf(it)}\n${it.finding.replaceAll("`", "")}`.toLowerCase());
+}
 
 /** @param {Instance} it */
 const placeOf = (it) => `${it.origin.source ? `${it.origin.source}: ` : ""}${it.path}:${it.line}`;
