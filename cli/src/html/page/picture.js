@@ -11,7 +11,8 @@ function drawPicture({ caption, columns, bands }) {
   const rows = bands.map((band, at) => bandRow(band, columns, bands[at - 1]));
   const table = element("table", {}, element("thead", {}, ...head), element("tbody", {}, ...rows));
   const frame = element("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Picture" }, table);
-  return element("figure", { className: "picture" }, frame, element("figcaption", {}, legendOf(columns, bands), caption));
+  const explanation = element("figcaption", {}, legendOf(columns, bands), caption);
+  return element("figure", { className: "picture" }, frame, explanation);
 }
 
 /** The names of the classes that apply. @param {Record<string, ?boolean>} classes */
