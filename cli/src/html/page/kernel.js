@@ -18,7 +18,7 @@ function drawKernel(instance, { verdicts, caveats, alarms, gaps, facts }) {
   const title = element("h2", { id: "kernel-title" }, instance.title);
   const close = element("button", { className: "close", ariaLabel: "Close", onclick: () => dialog.close() }, "×");
   const gapList = paged(gaps, 20, (gap) =>
-    div("gap", element("h3", {}, badge("unknown"), " ", ...prose(gap.cause)), factList(gap.facts)),
+    div("gap", element("h3", {}, badge("unknown"), ": ", ...prose(gap.cause)), factList(gap.facts)),
   );
   const body = div(
     "content",
