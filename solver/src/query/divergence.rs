@@ -2,10 +2,15 @@
 
 use super::alarm::{Outcome, Query};
 use super::{Defect, Finding, Prover, gave_up};
+use crate::ladder::GaveUp;
 use jaminan::{Op, Scope};
 use protocol::phases::{EventId, Level, What};
 use protocol::{Doubt, Side, SyncKind, Term};
 use rustc_hash::FxHashSet;
+
+/// What a launch may spend on following threads that skip a barrier, in the ladder's units; and once it has no proof.
+const WORK_FOR_A_PROOF: u64 = 100_000_000;
+const WORK_WITHOUT_A_PROOF: u64 = 10_000_000;
 
 /// Where a thread that skipped a barrier may be seen next.
 #[derive(Clone, Copy)]
@@ -19,6 +24,7 @@ impl Prover<'_> {
     pub(super) fn find_divergence(&mut self) {
         self.unordering.clear();
         let mut found: Vec<Finding> = Vec::new();
+        let mut work_limit = self.ladder.work() + self.allowances([WORK_FOR_A_PROOF, WORK_WITHOUT_A_PROOF])[0];
         for (barrier, sync) in self.flow.syncs() {
             let levels = [Some(Level::Block), (sync.kind == SyncKind::Barrier(Scope::Grid)).then_some(Level::Grid)];
             let mut is_uniform = true;
@@ -33,7 +39,7 @@ impl Prover<'_> {
                     self.unordering.insert(barrier);
                     continue;
                 }
-                match (self.what_follows(barrier, level, &skipping), earlier) {
+                match (self.what_follows(barrier, level, &skipping, &mut work_limit), earlier) {
                     (Outcome::Safe, _) => continue,
                     (Outcome::GaveUp(reason), _) => {
                         let question = "whether all threads reach this barrier";
@@ -72,15 +78,23 @@ impl Prover<'_> {
     }
 
     /// The best evidence that a thread which skips the barrier is seen again.
-    fn what_follows(&mut self, barrier: EventId, level: Level, skipping: &[Term]) -> Outcome {
+    fn what_follows(&mut self, barrier: EventId, level: Level, skipping: &[Term], work_limit: &mut u64) -> Outcome {
+        let [_, without_a_proof] = self.allowances([WORK_FOR_A_PROOF, WORK_WITHOUT_A_PROOF]);
         let mut best = Outcome::Safe;
         for sighting in self.sightings(barrier) {
+            if self.is_spent(*work_limit) {
+                return if matches!(best, Outcome::Safe) { Outcome::GaveUp(GaveUp::Budget) } else { best };
+            }
             let is_exact = |event| self.analysis.of_event(self.flow, event) == Default::default();
             if matches!(best, Outcome::Found(_)) && !(is_exact(barrier) && is_exact(sighting.event)) {
                 continue;
             }
             let query = self.sighted(barrier, level, skipping, sighting);
-            match self.resolve(query) {
+            let outcome = self.resolve(query);
+            if !matches!(outcome, Outcome::Safe) {
+                *work_limit = (*work_limit).min(self.ladder.work() + without_a_proof);
+            }
+            match outcome {
                 Outcome::Found(finding) if finding.doubts.is_empty() => return Outcome::Found(finding),
                 Outcome::Safe => {}
                 _ if matches!(best, Outcome::Found(_)) => {}

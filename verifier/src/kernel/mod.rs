@@ -283,3 +283,23 @@ impl Checked {
         sentences.into_iter().flatten().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_barrier_that_the_budget_does_not_reach_is_not_proved() {
+        let source = "__global__ void k(int *a, int n) { if (threadIdx.x < n) __syncthreads(); a[threadIdx.x] = 1; }";
+        let (program, options) =
+            (frontend::parse_source("k.cu", source, &Default::default()).unwrap(), Options::default());
+        let findings = |allowance| {
+            let protocol = protocols(&program, &program.kernels[0], &options).unwrap().remove(0);
+            Checked::until(None, protocol, &Questions { allowance, ..Questions::default() }).unwrap().findings
+        };
+        assert_eq!(findings(None).alarms.len(), 1);
+        let starved = findings(Some(0));
+        assert!(starved.alarms.is_empty() && starved.uniform.is_empty());
+        assert_eq!(starved.divergence_gaps.len(), 1);
+    }
+}
