@@ -112,7 +112,8 @@ impl<'o, 'u> Inspector<'o, 'u> {
         let written = template.map_or(declaration, |template| template.definition().unwrap_or(template));
         let extent = written.extent()?;
         let left_out = if written.is_class() { taint::bodies(written) } else { Vec::new() };
-        if let Some(error) = self.outline.errors_in(extent).find(|error| taint::is_outside(error, &left_out)) {
+        let inside = self.outline.errors_in(extent).find(|error| taint::is_outside(error, &left_out));
+        if let Some(error) = inside.or_else(|| self.outline.error_in_braces(extent)) {
             return Some(error.into());
         }
         if self.taints.names.is_empty() {

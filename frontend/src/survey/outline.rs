@@ -232,6 +232,26 @@ impl<'u> Outline<'u> {
         })
     }
 
+    /// An error after an extent which shows that it ends in the wrong place. With a brace left open, clang ends it at the
+    /// last thing that it understood; with one too many, the nearest function before is the likeliest to have it.
+    pub fn error_in_braces(&self, extent: Extent<'u>) -> Option<&Diagnostic<'u>> {
+        let is_left_open = |error: &Diagnostic<'u>| {
+            error.message == "expected '}'" && error.notes.iter().any(|at| extent.holds(at.file, at.offset))
+        };
+        let is_closed_early = |error: &Diagnostic<'u>| {
+            let Some(at) = error.position.filter(|_| error.message.starts_with("extraneous closing brace")) else {
+                return false;
+            };
+            let is_before = |item: &&Item<'u>| item.extent.file == at.file && item.extent.end <= at.offset;
+            self.items
+                .iter()
+                .filter(is_before)
+                .rfind(|item| item.cursor.body().is_some())
+                .is_some_and(|item| extent.holds(item.extent.file, item.extent.end - 1))
+        };
+        self.errors.iter().find(|error| is_left_open(error) || is_closed_early(error))
+    }
+
     /// An error after a declaration and before its `;`. Clang ends the declaration where it stopped understanding.
     pub fn error_cutting_short(&self, item: &Item<'u>) -> Option<&Diagnostic<'u>> {
         let user = self.files.iter().find(|user| user.file == item.extent.file)?;
