@@ -68,8 +68,8 @@ pub(crate) fn refuse_newer(json: &[u8], path: &Path) -> Result<(), Error> {
 /// The options that bear on verdicts. Those with their default are left out, so that a new option changes no scan.
 pub(crate) fn settings(options: &Options) -> Map<String, Value> {
     let usual = Options::default();
-    let Options { jobs, memory_megabytes, timings, .. } = usual;
-    let given = Options { jobs, memory_megabytes, timings, ..options.clone() };
+    let Options { jobs, memory_megabytes, timings, illustrate, .. } = usual;
+    let given = Options { jobs, memory_megabytes, timings, illustrate, ..options.clone() };
     let [given, usual] = [given, usual].map(|options| serde_json::to_value(options).unwrap_or_default());
     differences(given, &usual)
 }

@@ -90,7 +90,7 @@ impl Scan<'_> {
         };
         let mut builds = std::iter::once(&options.frontend).chain(&options.other_builds);
         builds.try_for_each(|build| build.validate().map_err(|cause| wrong(cause.to_string())))?;
-        Ok(Options { timings: true, ..options })
+        Ok(Options { timings: true, illustrate: true, ..options })
     }
 }
 

@@ -5,8 +5,10 @@ use crate::join::Imports;
 use crate::unit::Unit;
 use crate::workers::Pulse;
 use crate::{Error, FileReport, Isolation, Options, Pool};
+use frontend::sketch;
+use frontend::text::Text;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A file, and the folder that its path, its options and its report are relative to.
 #[derive(Serialize, Deserialize)]
@@ -30,11 +32,21 @@ pub fn check_each(
             .map_err(|cause| Error::Environment(format!("cannot enter {}: {cause}", folder.display())))?;
         match CHECK.run_on_input(path, options, &Imports::default(), &Unit::of_file, pulse) {
             Err(Error::Usage(cause)) => Err(Error::File(cause)),
-            outcome => outcome.map(|outcome| outcome.report),
+            outcome => outcome.map(|Outcome { mut report, .. }| {
+                report.warnings.extend(hidden_kernels(path, &report));
+                report
+            }),
         }
     };
     let pool = Pool { isolation: Isolation::Workers, ..pool };
     pool.run(files.map(|file| (file.path.clone(), file)), &task, &mut |file, result| {
         sink(file.number, result.unwrap_or_else(|cause| Outcome::of_error(&file.path, cause).report))
     })
+}
+
+/// `check` refuses a file with no kernel. Among thousands, one whose `#if` hides them all would pass unseen.
+fn hidden_kernels(path: &Path, report: &FileReport) -> Option<String> {
+    let text = Text::read(path).ok().filter(|_| report.kernels.is_empty() && report.error.is_none())?;
+    let name = sketch::names(&text.bytes).defined.pop_first()?;
+    Some(format!("no kernel was checked, though the text defines `{name}`; it may need a macro, given with -D"))
 }

@@ -16,6 +16,7 @@ fn shards_merge_into_a_plain_scan() {
     assert!(shares.iter().sum::<usize>() == 10 && !shares.contains(&10), "{shares:?}");
     sandbox.scan("merge part3 part1 part2 -o merged");
     assert_eq!(sandbox.records("merged"), sandbox.records("plain"));
+    assert!(sandbox.read("merged/report.html").contains("<title>Scan in merged"));
     assert_eq!(sandbox.scan("diff plain merged").stderr, "no verdict moved\n");
 }
 

@@ -18,6 +18,15 @@ fn kernels_are_found_in_any_file_of_c_or_cuda() {
 }
 
 #[test]
+fn kernels_that_a_macro_hides_are_named() {
+    let sandbox =
+        Sandbox::with(&[("src/a.cu", &format!("#if HAVE_CUDA\n{RACY}#endif")), ("src/b.cu", "int main() {}")]);
+    sandbox.scan("src -o out");
+    let warnings: Vec<_> = sandbox.records("out").into_iter().map(|record| record.file.warnings.concat()).collect();
+    assert!(warnings[0].contains("the text defines `pairs`") && warnings[1].is_empty(), "{warnings:?}");
+}
+
+#[test]
 fn a_record_has_the_report_of_check() {
     let sandbox = Sandbox::with(&[("lib/k.cu", BY_STRIDE), ("include/stride.h", "#define STRIDE 0")]);
     sandbox.scan(". -o out");
@@ -106,7 +115,7 @@ fn a_file_that_takes_too_long_can_be_tried_again() {
     let sandbox = Sandbox::with(&[("src/a.cu", SAFE)]);
     let status = std::process::Command::new("mkfifo").arg(sandbox.path("pipe.h")).status().unwrap();
     assert!(status.success());
-    sandbox.write("src/b.cu", format!("#include \"{}\"\n{RACY}", sandbox.path("pipe.h").display()));
+    sandbox.write("src/b.cu", format!("#define PIPE \"{}\"\n#include PIPE\n{RACY}", sandbox.path("pipe.h").display()));
     sandbox.run("scan src -o out --file-timeout 1");
     assert!(sandbox.records("out")[1].file.error.as_ref().unwrap().contains("raise --file-timeout"));
     std::fs::remove_file(sandbox.path("pipe.h")).unwrap();
