@@ -12,6 +12,8 @@ pub enum Error {
     Unreadable { path: String, cause: std::io::Error },
     #[error("{path} holds binary data or UTF-16, not CUDA source")]
     Binary { path: String },
+    #[error("{path} includes {included}, which is a pipe or a device")]
+    Endless { path: String, included: String },
     #[error("bad option `{option}`: {cause}")]
     BadOption { option: String, cause: String },
     #[error("cannot instantiate `{instance}`: {cause}")]

@@ -38,13 +38,16 @@ pub struct Repository<'o> {
     decoded: Vec<(String, Vec<u8>)>,
     /// Names in angle brackets, with the first file that includes each. Most are the system's.
     includers: FxHashMap<String, PathBuf>,
+    /// An included pipe or device, which clang might read for ever.
+    pub endless: Option<PathBuf>,
 }
 
 impl<'o> Repository<'o> {
     /// Looks for the quoted includes that the text shows, to spare a parse that would miss them.
     pub fn around(main: &Path, options: &'o Options) -> Option<Repository<'o>> {
         let (main, (index, found, scanned, decoded, includers)) = (closure::absolute(main)?, Default::default());
-        let mut repository = Repository { options, main: main.clone(), index, found, scanned, decoded, includers };
+        let mut repository =
+            Repository { options, main: main.clone(), index, found, scanned, decoded, includers, endless: None };
         repository.scan(main);
         options.forced_files().filter_map(|file| file.canonicalize().ok()).for_each(|file| repository.scan(file));
         Some(repository)
@@ -103,9 +106,11 @@ impl<'o> Repository<'o> {
                 self.decoded.push((shown(&file), text.bytes));
             }
             for (name, is_quoted) in includes {
-                let folders = file.parent().filter(|_| is_quoted).into_iter();
+                let folders = file.parent().filter(|_| is_quoted || name.starts_with('/')).into_iter();
                 let mut paths = folders.chain(self.options.include_folders()).map(|folder| folder.join(&name));
-                if let Some(path) = paths.find(|path| path.is_file()) {
+                if let Some(path) = paths.find(|path| path.exists() && !path.is_dir()) {
+                    let is_endless = !path.is_file() && path != Path::new("/dev/null");
+                    self.endless = self.endless.take().or(is_endless.then(|| path.clone()));
                     pending.extend(path.canonicalize());
                 } else if is_quoted || self.index.get().is_some() {
                     pending.extend(self.find(&name, &file));

@@ -260,6 +260,9 @@ impl Source<'_> {
         let (mut command_line, mut written) = (self.command_line.clone(), vec![prelude.epilogue()]);
         command_line.extend(prelude.flags().chain(flags.iter().map(|&flag| flag.into())));
         if let Some(repository) = self.repository.as_ref().map(RefCell::borrow) {
+            if let Some(path) = &repository.endless {
+                return Err(Error::Endless { path: self.name.into(), included: repository::shown(path) });
+            }
             command_line.extend(repository.flags());
             written.extend(repository.files());
         }

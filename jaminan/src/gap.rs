@@ -37,8 +37,10 @@ pub enum GapKind {
     Unsized,
     /// The solver gave up on a query.
     Solver,
-    /// A limit on size, work or time.
+    /// A limit on work or time.
     Limit,
+    /// Code beyond a fixed limit on size or nesting.
+    TooLarge,
 }
 
 impl Gap {

@@ -3,8 +3,8 @@
 use crate::sandbox::{RACY, SAFE, Sandbox, verdicts};
 use verifier::Verdict;
 
-/// libclang waits for ever to open this header, if [`with_pipe`] made it.
-const ENDLESS: &str = "#include \"pipe.h\"\n";
+/// libclang waits for ever to open this header, if [`with_pipe`] made it. The macro hides that until then.
+const ENDLESS: &str = "#define PIPE \"pipe.h\"\n#include PIPE\n";
 
 fn with_pipe(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::with(files);

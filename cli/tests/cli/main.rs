@@ -11,6 +11,7 @@ mod formats;
 mod html;
 mod inputs;
 mod isolation;
+mod limits;
 mod options;
 mod output;
 mod projects;

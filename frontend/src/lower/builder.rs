@@ -124,7 +124,7 @@ impl<'l, 'u> Builder<'l, 'u> {
     pub fn deeper<T>(&mut self, cursor: Cursor<'u>, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
         if self.depth == MAX_DEPTH {
             return Err(Gap::new(
-                GapKind::Limit,
+                GapKind::TooLarge,
                 self.span(cursor),
                 format!("code nested over {MAX_DEPTH} levels deep"),
             ));

@@ -11,6 +11,8 @@ use std::cell::OnceCell;
 
 /// How many tokens after a declaration are searched for its end.
 const MAX_TAIL: usize = 64;
+/// From the errors for the nesting of brackets, and of templates.
+const CLANGS_LIMITS: [&str; 2] = ["nesting level exceeded maximum", "instantiation exceeded maximum depth"];
 
 /// A declaration in a namespace.
 pub struct Item<'u> {
@@ -272,7 +274,11 @@ impl<'u> Outline<'u> {
             let first = self.tokens(Extent { file: at.file, start: at.offset, end: at.offset + 1 }).pop();
             lowerer.span_at(at, first.map_or(0, |token| token.text.len() as u32))
         });
-        let kind = if self.missing_headers.is_empty() { GapKind::ParseError } else { GapKind::MissingHeader };
+        let kind = match &damage.message {
+            message if CLANGS_LIMITS.iter().any(|limit| message.contains(limit)) => GapKind::TooLarge,
+            _ if self.missing_headers.is_empty() => GapKind::ParseError,
+            _ => GapKind::MissingHeader,
+        };
         Gap::new(kind, span, damage.message.clone())
     }
 }

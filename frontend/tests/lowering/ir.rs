@@ -122,5 +122,5 @@ fn recursion_ends_and_deep_nesting_is_a_limit() {
     let recursive = lower("__device__ int f(int n) { return n ? f(n - 1) : 0; } __global__ void k(int n) { f(n); }");
     assert_eq!((recursive.functions.len(), gaps(&recursive)), (2, vec![]));
     let deep = lower(&format!("__global__ void k(int n) {{ n = n{}; }}", " + n".repeat(3000)));
-    assert_eq!(gaps(&deep)[0].kind, GapKind::Limit);
+    assert_eq!(gaps(&deep)[0].kind, GapKind::TooLarge);
 }

@@ -37,6 +37,11 @@ impl Run<'_> {
             Ok(function) => drop(self.call(*function, &args, state, &mut body)),
             Err(gap) => body.push(Step::Gap(gap.clone())),
         }
+        // The part that was run is too large to check as well, and no other guess would make it smaller.
+        if self.effort() >= 100 {
+            self.span = kernel.span;
+            return Ok(Some(Protocol { body: vec![self.too_large()], ..self.protocol.clone() }));
+        }
         if !self.objects.escaped.is_empty() && self.guesses.written.contains(&ArrayKey::Untraced(Space::Global)) {
             self.span = kernel.span;
             let detail = "a write through an untraced pointer, which may point to a local variable";

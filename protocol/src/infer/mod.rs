@@ -202,6 +202,10 @@ impl<'a> Run<'a> {
         100 * self.statements.max(self.protocol.terms.count()) / limit
     }
 
+    fn too_large(&self) -> crate::Step {
+        self.gap(GapKind::TooLarge, format!("more than {STATEMENT_LIMIT} statements or terms after inlining"))
+    }
+
     fn new_label(&mut self) -> Label {
         self.labels += 1;
         Label(self.labels - 1)

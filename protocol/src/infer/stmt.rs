@@ -2,7 +2,7 @@
 
 use super::pointer::{Value, bits_type};
 use super::state::State;
-use super::{Frame, Run, STATEMENT_LIMIT};
+use super::{Frame, Run};
 use crate::{AccessKind, ClaimKind, Doubt, Path, Role, Step, Term, Variation};
 use jaminan::{AssumeKind, AtomicOp, GapKind, HavocCause, Label, Op, Stmt, StmtKind, Type, VarId};
 use std::rc::Rc;
@@ -31,9 +31,7 @@ impl<'a> Run<'a> {
         }
         self.statements += 1;
         if self.effort() >= 100 {
-            out.push(
-                self.gap(GapKind::Limit, format!("more than {STATEMENT_LIMIT} statements or terms after inlining")),
-            );
+            out.push(self.too_large());
             return self.halt(out);
         }
         match &stmt.kind {

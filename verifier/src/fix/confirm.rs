@@ -177,7 +177,8 @@ impl<'a> Edited<'a> {
         after.verdicts.contains_key(&alarm.check)
             && !after.alarms.iter().any(|other| self.is_same(alarm, other))
             && !gaps.any(|gap| {
-                matches!(gap.kind, GapKind::Limit | GapKind::DivergentBarrier | GapKind::ParseError)
+                use GapKind::{DivergentBarrier, Limit, MissingHeader, ParseError, TooLarge};
+                matches!(gap.kind, Limit | TooLarge | DivergentBarrier | ParseError | MissingHeader)
                     || is_at_alarm(&gap.location)
             })
     }

@@ -47,6 +47,7 @@ fn remedy(kind: GapKind) -> &'static str {
         GapKind::Overflow => "use a wider type, or a smaller launch",
         GapKind::Unsized => "give the size with --size 'name=count', or with --shared-bytes for dynamic shared memory",
         GapKind::Solver => "fix the launch or parameters (--block-dim, --grid-dim, -p), or raise --timeout",
+        GapKind::TooLarge => "split or flatten the code (see docs/limits.md)",
         GapKind::Limit => "raise --timeout, or fix the launch or parameters (--block-dim, --grid-dim, -p)",
     }
 }

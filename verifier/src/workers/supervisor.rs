@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 /// How often the limits are looked at.
 const TICK: Duration = Duration::from_millis(50);
 
+const RUNAWAY: &str = "; unless a macro or a template expands without bound, raise";
+
 /// A worker and the request that it is on.
 struct Assignment<R> {
     process: Process,
@@ -81,13 +83,13 @@ impl<R: Message> Assignment<R> {
     /// The limit that the worker has passed, as a predicate.
     fn overstep(&self, Pool { silence, patience, megabytes, .. }: Pool) -> Option<String> {
         if self.last_heard.elapsed() > silence {
-            Some(format!("made no progress in {} s and was stopped; raise --timeout", silence.as_secs()))
+            Some(format!("made no progress in {} s and was stopped{RUNAWAY} --timeout", silence.as_secs()))
         } else if self.started.elapsed() > patience {
             Some(format!("took more than {} s and was stopped; raise --file-timeout", patience.as_secs_f32()))
         } else {
             let is_greedy = self.received.last().is_none_or(|&byte| byte == b'\n')
                 && self.process.megabytes().is_some_and(|used| used > megabytes);
-            is_greedy.then(|| format!("used more than {megabytes} MB and was stopped; raise --memory-limit"))
+            is_greedy.then(|| format!("used more than {megabytes} MB and was stopped{RUNAWAY} --memory-limit"))
         }
     }
 }
