@@ -1,7 +1,8 @@
 //! From folders and repositories to a folder of records, one for each CUDA file.
 //!
 //! A file's record depends on its text, the headers that it may include and the options, and on nothing else: not on
-//! the order of the work, nor on the machine or the shard that did it. What grows with the corpus is kept on disk.
+//! the order of the work, nor on the machine or the shard that did it, unless a limit on time is met.
+//! What grows with the corpus is kept on disk.
 
 mod bundle;
 mod diff;

@@ -40,7 +40,7 @@ fn common_header(shards: &[PathBuf]) -> Result<Header, Error> {
         } else if let Some(settings) = leading.other_settings(&header) {
             return Err(wrong(&format!("was scanned with {settings} than {other}")));
         } else if header.corpus != leading.corpus {
-            let causes = "a source differs or has changed, or one of them could not fetch it";
+            let causes = "a source has changed or could not be fetched, or faial-rs was not the same build";
             return Err(wrong(&format!("saw other files than {other}: {causes}")));
         } else if !numbers.insert(shard.number) {
             return Err(wrong(&format!("is shard {shard} a second time")));

@@ -26,7 +26,7 @@ pub(crate) struct Plan {
     queue: File,
     pub(crate) waiting: u64,
     pub(crate) kept: u64,
-    /// A digest of every file's name and digest, in all shards.
+    /// A digest of every file's name and digest, in all shards, and of the tool.
     pub(crate) corpus: String,
 }
 
@@ -166,7 +166,8 @@ impl Planner<'_> {
         }
         self.originals.insert(&digest.to_hex(), &record.name())?;
         let still_holds = |old: &Record| {
-            old.digest == record.digest && old.same_as.is_none() && !(self.scan.retry && old.file.error.is_some())
+            let is_same = (&old.digest, &old.tool, &old.same_as) == (&record.digest, &record.tool, &None);
+            is_same && !(self.scan.retry && old.file.error.is_some())
         };
         if let Some(old) = self.store.results.stored_record(&record.name())?.filter(still_holds) {
             self.kept += 1;
@@ -197,7 +198,7 @@ impl Planner<'_> {
     }
 
     fn count(&mut self, record: &Record) {
-        self.corpus.update(format!("{}\0{:?}\n", record.name().key(), record.digest).as_bytes());
+        self.corpus.update(format!("{:?}", (record.name(), &record.digest, &record.tool)).as_bytes());
     }
 
     fn settle(&mut self, record: &Record) -> Result<(), Error> {

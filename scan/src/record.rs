@@ -10,7 +10,7 @@ pub(crate) const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
-    /// The version of faial-rs that wrote it.
+    /// The version of faial-rs that wrote it, and a digest of its analysis.
     pub tool: String,
     pub source: String,
     /// `None` for a folder.
@@ -39,7 +39,8 @@ pub struct FileName {
 
 impl Record {
     pub(crate) fn new(source: &str, origin: Option<Origin>, path: String) -> Record {
-        let (tool, file) = (env!("CARGO_PKG_VERSION").into(), FileReport { path, ..FileReport::default() });
+        let tool = format!("{}+{}", env!("CARGO_PKG_VERSION"), &verifier::ANALYSIS_DIGEST[..12]);
+        let file = FileReport { path, ..FileReport::default() };
         Record { version: VERSION, tool, source: source.into(), origin, digest: None, same_as: None, file }
     }
 

@@ -59,6 +59,17 @@ fn after_the_files_have_changed() {
 }
 
 #[test]
+fn after_an_upgrade() {
+    let sandbox = corpus(2);
+    sandbox.scan("src -o out");
+    let before = sandbox.records("out");
+    sandbox.write("out/results.jsonl", sandbox.read("out/results.jsonl").replace(&before[0].tool, "0.0.1"));
+    assert_eq!(sandbox.scan("report out").stdout, "3 kernels in 3 files: 1 proved, 2 with a true alarm\n");
+    assert!(sandbox.scan("src -o out").stderr.starts_with("2 files to analyse\n"));
+    assert_eq!(sandbox.records("out"), before);
+}
+
+#[test]
 fn after_a_record_is_damaged() {
     let sandbox = corpus(2);
     sandbox.scan("src -o out");

@@ -56,7 +56,7 @@ pub(super) fn run(address: &str, pool: Pool, supply: Supply, sink: Sink) -> Resu
     match served? {
         true => Ok(()),
         false => Err(lost(format!(
-            "{} ended early ({status}); it needs `pip install 'faial-rs[dask]'`, or name another in FAIAL_PYTHON",
+            "{} ended early ({status}); if it lacks faial_rs, run `pip install 'faial-rs[dask]'` or set FAIAL_PYTHON",
             python.display()
         ))),
     }
