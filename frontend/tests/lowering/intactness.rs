@@ -45,11 +45,11 @@ fn an_error_breaks_the_kernels_that_depend_on_it() {
 #[test]
 fn a_brace_too_few_or_too_many_breaks_its_kernel() {
     let first = "__global__ void other(int *a) { *a = 1; }";
-    for rest in ["", "int", "a[0] = ", "/* a[0] = 2; }", "if (*a) { a[0] = 2; }", "} a[0] = 2; }"] {
+    for rest in ["", "int", "a[0] = ", "/* a[0] = 2; }", "if (*a) { a[0] = 2; }", "} __syncthreads(); }"] {
         assert_eq!(state(&format!("{first} __global__ void k(int *a) {{ a[1] = 1; {rest}")), "other k!", "{rest}");
     }
     let template = "template <class T> __global__ void k(T *a); void host(int *a) { k<<<1, 1>>>(a); }
-        template <class T> __global__ void k(T *a) { a[1] = 1; } a[0] = 2; }";
+        template <class T> __global__ void k(T *a) { a[1] = 1; } __syncthreads(); }";
     assert_eq!(state(template), "k!");
 }
 
