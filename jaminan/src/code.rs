@@ -318,6 +318,43 @@ impl Stmt {
             | Gap(_) => Vec::new(),
         }
     }
+
+    pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
+        use StmtKind::*;
+        match &mut self.kind {
+            Assign { value: only, .. }
+            | Load { address: only, .. }
+            | Aligned { address: only, .. }
+            | AsyncWait { pending: only }
+            | WarpBarrier { mask: only }
+            | If { condition: only, .. }
+            | Assume { condition: only, .. } => vec![only],
+            Store { address, value, .. } => vec![address, value],
+            Copy { to, from, bytes } | AsyncCopy { to, from, bytes } | Fill { to, value: from, bytes } => {
+                vec![to, from, bytes]
+            }
+            Atomic { address: first, operands: rest, .. } | Call { callee: first, args: rest, .. } => {
+                std::iter::once(first).chain(rest).collect()
+            }
+            Barrier { tally, .. } => tally.iter_mut().map(|(_, condition)| condition).collect(),
+            Exchange { kind: ExchangeKind::Shuffle { lane }, mask, value, .. } => {
+                mask.iter_mut().chain([value, lane]).collect()
+            }
+            Exchange { mask, value, .. } => mask.iter_mut().chain([value]).collect(),
+            Host(stmt) => stmt.operands_mut(),
+            Return(value) => value.iter_mut().collect(),
+            Havoc { .. }
+            | Declare(_)
+            | Fence(_)
+            | AsyncCommit
+            | Block { .. }
+            | Loop { .. }
+            | Exit(_)
+            | Halt
+            | DroppedAssumption
+            | Gap(_) => Vec::new(),
+        }
+    }
 }
 
 impl Builtin {
