@@ -7,29 +7,8 @@ const ROOT: &str = "/faial-rs/include";
 
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
-/// Follows the prelude, and is written for each parse: see [`Prelude::withdrawn`].
-const EPILOGUE: &str = "/faial-rs/include/faial/epilogue.h";
-
-/// What is declared before the file's first line.
-#[derive(Clone)]
-pub struct Prelude {
-    /// All that CUDA code may use with no include, at the price of the C library's headers.
-    pub full: bool,
-    /// Names that the file defines in its own way. A macro renames them for as long as the prelude lasts.
-    pub withdrawn: Vec<String>,
-}
-
-impl Prelude {
-    pub fn flags(&self) -> impl Iterator<Item = String> {
-        let renames = self.withdrawn.iter().map(|name| format!("-D{name}=__faial_withdrawn_{name}"));
-        renames.chain(self.full.then(|| "-D__FAIAL_FULL_PRELUDE".into()))
-    }
-
-    /// Its path and text.
-    pub fn epilogue(&self) -> (String, Vec<u8>) {
-        (EPILOGUE.into(), self.withdrawn.iter().flat_map(|name| format!("#undef {name}\n").into_bytes()).collect())
-    }
-}
+/// Follows the prelude, and is written for each parse.
+pub const EPILOGUE: &str = "/faial-rs/include/faial/epilogue.h";
 
 /// The stand-ins for clang's own headers and the C library's come last, so they are found only where those are not installed.
 pub fn flags() -> [String; 8] {
@@ -68,12 +47,13 @@ mod tests {
     use super::*;
     use crate::Options;
     use crate::clang::{self, Unit};
+    use crate::prelude::{PARTS, Prelude};
 
     fn errors(source: &str, full: bool, flags: &[&str]) -> Vec<String> {
         clang::attach().unwrap();
         let mut line = Options::default().command_line().unwrap();
         line.extend(flags.iter().map(|flag| flag.to_string()));
-        let prelude = Prelude { full, withdrawn: Vec::new() };
+        let prelude = Prelude { full, ..Prelude::default() };
         line.extend(prelude.flags());
         let (path, text) = prelude.epilogue();
         let files: Vec<_> = files().chain([(path, &text[..]), ("test.cu".into(), source.as_bytes())]).collect();
@@ -89,6 +69,13 @@ mod tests {
         let mut seen = std::collections::HashSet::new();
         for (name, _) in public().filter(|(_, text)| seen.insert(text)) {
             assert_eq!(errors(&format!("#include <{name}>"), false, &[]), [""; 0], "{name}");
+        }
+    }
+
+    #[test]
+    fn each_part_of_the_full_prelude_parses_with_the_light_one() {
+        for (header, _) in PARTS {
+            assert_eq!(errors(&format!("#include <{header}>"), false, &["-nostdinc"]), [""; 0], "{header}");
         }
     }
 

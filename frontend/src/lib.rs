@@ -15,6 +15,7 @@ mod lexer;
 mod lower;
 mod options;
 pub mod places;
+mod prelude;
 mod ptx;
 mod repository;
 pub mod sketch;

@@ -3,6 +3,7 @@
 //! Each is served to clang by a header of the same name that forwards to it, and only if no later folder has that name.
 //! Adding its whole folder would let the repository replace the built-in headers, or the system's.
 
+use crate::prelude::Hints;
 use crate::text::{Encoding, Text};
 use crate::{Options, closure, headers, options, sketch};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,14 +41,15 @@ pub struct Repository<'o> {
     includers: FxHashMap<String, PathBuf>,
     /// An included pipe or device, which clang might read for ever.
     pub endless: Option<PathBuf>,
+    pub hints: Hints,
 }
 
 impl<'o> Repository<'o> {
     /// Looks for the quoted includes that the text shows, to spare a parse that would miss them.
     pub fn around(main: &Path, options: &'o Options) -> Option<Repository<'o>> {
-        let (main, (index, found, scanned, decoded, includers)) = (closure::absolute(main)?, Default::default());
+        let (main, (index, found, scanned, decoded, includers, hints)) = (closure::absolute(main)?, Default::default());
         let mut repository =
-            Repository { options, main: main.clone(), index, found, scanned, decoded, includers, endless: None };
+            Repository { options, main: main.clone(), index, found, scanned, decoded, includers, endless: None, hints };
         repository.scan(main);
         options.forced_files().filter_map(|file| file.canonicalize().ok()).for_each(|file| repository.scan(file));
         Some(repository)
@@ -101,11 +103,12 @@ impl<'o> Repository<'o> {
                 Some(edited) => Text { bytes: edited.into(), ..Text::default() },
                 None => Text::read(&file).unwrap_or_default(),
             };
-            let includes = sketch::includes(&text.bytes).names;
+            let includes = sketch::includes(&text.bytes);
+            self.hints.add(&text.bytes, &includes);
             if text.encoding != Encoding::Plain && file != self.main {
                 self.decoded.push((shown(&file), text.bytes));
             }
-            for (name, is_quoted) in includes {
+            for (name, is_quoted) in includes.names {
                 let folders = file.parent().filter(|_| is_quoted || name.starts_with('/')).into_iter();
                 let mut paths = folders.chain(self.options.include_folders()).map(|folder| folder.join(&name));
                 if let Some(path) = paths.find(|path| path.exists() && !path.is_dir()) {

@@ -1,12 +1,12 @@
 //! From source text to a program: the parses that it takes, and the choice between them.
 
 use crate::clang::{self, Unit};
-use crate::headers::Prelude;
 use crate::instantiate::{self, Probes, Trial};
 use crate::lower::Lowerer;
+use crate::prelude::{Hints, Prelude};
 use crate::repository::{self, Repository};
 use crate::survey::{self, Outline};
-use crate::{Error, Options, closure, headers, lexer};
+use crate::{Error, Options, closure, headers, sketch};
 use jaminan::{GapKind, Kernel, Program};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -24,6 +24,7 @@ struct Source<'a> {
     command_line: Vec<String>,
     options: &'a Options,
     repository: Option<RefCell<Repository<'a>>>,
+    hints: Hints,
     /// By any of the parses.
     read: RefCell<BTreeSet<String>>,
 }
@@ -85,7 +86,11 @@ fn with_source<T: Send>(
     instantiate::validate(&options.instantiate)?;
     let command_line = options.command_line()?;
     let repository = on_disk.then(|| Repository::around(Path::new(name), options)).flatten().map(RefCell::new);
-    let source = Source { name, text, command_line, options, repository, read: RefCell::default() };
+    let mut hints = repository.as_ref().map(|it| it.borrow().hints.clone()).unwrap_or_default();
+    if repository.is_none() {
+        hints.add(text, &sketch::includes(text));
+    }
+    let source = Source { name, text, command_line, options, repository, hints, read: RefCell::default() };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || work(&source));
         let thread = thread.map_err(|cause| Error::Failed { path: name.into(), cause: cause.to_string() })?;
@@ -117,10 +122,9 @@ impl Source<'_> {
         Ok(self.with_guesses(&best).unwrap_or(best))
     }
 
-    /// The light prelude parses much faster, and the full one declares more. A file that is part of a project nearly
-    /// always needs the full one, so it starts there.
+    /// The light prelude parses much faster, and the full one declares more.
     fn best_attempt(&self) -> Result<Attempt, Error> {
-        let full = self.includes_own_header();
+        let full = self.hints.suggests_project();
         let first = self.attempt(full, &[]);
         match first {
             Ok(first) if first.errors == 0 || (full && first.broken() == 0) => Ok(first),
@@ -149,21 +153,15 @@ impl Source<'_> {
         (real(&attempt) >= real(plain)).then_some(attempt)
     }
 
-    fn includes_own_header(&self) -> bool {
-        lexer::tokens(self.text).windows(2).any(|pair| {
-            let quoted = pair[1].text.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
-            pair[0].in_directive && pair[0].text == "include" && quoted.is_some_and(|name| !headers::has(name))
-        })
-    }
-
     fn attempt(&self, full: bool, flags: &'static [&'static str]) -> Result<Attempt, Error> {
-        let first = self.attempt_with(&Setup { prelude: Prelude { full, withdrawn: Vec::new() }, flags })?;
+        let prelude = |withdrawn| Prelude { full, parts: self.hints.parts.clone(), withdrawn };
+        let first = self.attempt_with(&Setup { prelude: prelude(Vec::new()), flags })?;
         let newer = self.options.std.is_none() && flags.is_empty() && first.looks_newer && first.broken() > 0;
         if first.clashes.is_empty() && !newer {
             return Ok(first);
         }
         let flags: &[&str] = if newer { &["-std=c++20"] } else { flags };
-        let second = self.attempt_with(&Setup { prelude: Prelude { full, withdrawn: first.clashes.clone() }, flags });
+        let second = self.attempt_with(&Setup { prelude: prelude(first.clashes.clone()), flags });
         Ok(first.or_better(second))
     }
 

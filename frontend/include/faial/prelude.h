@@ -2,6 +2,7 @@
 //
 // Levels
 // - Light, the default: the device language, with no system header, so that a small kernel parses in milliseconds.
+//   `prelude.rs` adds to it the parts of the full one that a file mentions.
 // - Full, with `-D__FAIAL_FULL_PRELUDE`, for a file that has errors at the light level: what nvcc includes unasked
 //   (`cuda_runtime.h` and parts of the C library), and what older code uses with no include.
 //
