@@ -1,6 +1,7 @@
 //! What every format says of an alarm or a kernel.
 
 use crate::text::count;
+use std::collections::BTreeSet;
 use verifier::{Action, Alarm, Check, Code, Fix, FixKind, KernelReport, Level, Location, Thread, Verdict, Witness};
 
 /// A long way to a launch brings a hundred, which would bury the kernel's own arguments.
@@ -120,6 +121,13 @@ pub fn unsized_arrays(kernel: &KernelReport) -> Option<[String; 2]> {
     Some([format!("{done} for {sized} of {arrays}; the others have no known size"), names.join("; ")])
 }
 
+/// What a potential alarm hangs on, with the like reads of one line said once.
+pub fn doubts(alarm: &Alarm) -> Vec<String> {
+    let mut said = BTreeSet::new();
+    let all = alarm.hangs_on.iter().map(|doubt| format!("{} ({})", doubt.cause, line_of(&doubt.location)));
+    all.filter(|doubt| said.insert(doubt.clone())).collect()
+}
+
 pub fn line_of(location: &Location) -> String {
     if location.line == 0 { location.path.clone() } else { format!("{}:{}", location.path, location.line) }
 }
@@ -140,6 +148,15 @@ mod tests {
         let names = (0..host_values).map(|primes| format!("rows on the host{}", "'".repeat(primes)));
         let params = names.chain(["n".to_owned()]).map(|name| ParamValue { name, value: "2".into() }).collect();
         launch(&Witness { block_dim: [8, 1, 1], grid_dim: [1; 3], params, ..Witness::default() })
+    }
+
+    #[test]
+    fn reads_of_one_array_on_one_line_are_one_doubt() {
+        let at = |(line, column)| Location { path: "k.cu".into(), line, column, length: 1 };
+        let mut alarm = Alarm::new(Code::Race, Verdict::Potential, Vec::new(), Witness::default());
+        let read = |place| verifier::Cause { location: at(place), cause: "a read".into() };
+        alarm.hangs_on = [(3, 1), (3, 9), (4, 1)].map(read).into();
+        assert_eq!(doubts(&alarm), ["a read (k.cu:3)", "a read (k.cu:4)"]);
     }
 
     #[test]

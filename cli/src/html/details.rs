@@ -1,9 +1,8 @@
 //! What the page says of a kernel that is opened. `Details` in `page/types.js` reads it.
 
-use super::by_urgency;
 use super::picture::{self, Picture};
 use super::snippet::{self, Snippet};
-use crate::phrases::{self, line_of};
+use crate::phrases;
 use crate::rules::rule;
 use serde::Serialize;
 use verifier::{Acceptance, Alarm, Check, Code, FileReport, Fix, Gap, KernelReport, Verdict};
@@ -71,9 +70,15 @@ pub fn of(kernel: &KernelReport, file: &FileReport) -> Details {
     }
 }
 
+/// The most certain first, but an alarm that is accepted, or that a precondition excludes, after those that are not.
+fn by_urgency(kernel: &KernelReport) -> Vec<&Alarm> {
+    let mut alarms: Vec<&Alarm> = kernel.alarms.iter().collect();
+    alarms.sort_by_key(|alarm| (alarm.accepted.is_some(), alarm.safe_if.is_some(), alarm.certainty));
+    alarms
+}
+
 fn of_alarm(alarm: &Alarm, file: &FileReport) -> AlarmDetails {
     let places = alarm.locations.iter().map(|place| Some(place.to_string())).chain(std::iter::repeat(None));
-    let doubts = alarm.hangs_on.iter().map(|doubt| format!("{} ({})", doubt.cause, line_of(&doubt.location)));
     AlarmDetails {
         title: phrases::title(alarm),
         code: alarm.code,
@@ -85,7 +90,7 @@ fn of_alarm(alarm: &Alarm, file: &FileReport) -> AlarmDetails {
             ("launch", vec![phrases::launch(&alarm.witness)]),
             ("input", alarm.input.clone()),
             ("certainty", vec![phrases::certainty(alarm)]),
-            ("hangs on", doubts.collect()),
+            ("hangs on", phrases::doubts(alarm)),
             ("note", alarm.notes.clone()),
             ("rule", vec![rule(alarm)]),
             ("repeat", alarm.repeat.iter().cloned().collect()),

@@ -18,7 +18,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use std::io::{self, Write};
-use verifier::{Alarm, FileReport, KernelReport, Report};
+use verifier::{FileReport, Report};
 
 const HEAD: &str = include_str!("page/head.html");
 const BODY: &str = include_str!("page/body.html");
@@ -112,13 +112,6 @@ fn escape_strings(value: &mut Value) {
     }
 }
 
-/// The most certain first, but an alarm that is accepted, or that a precondition excludes, after those that are not.
-fn by_urgency(kernel: &KernelReport) -> Vec<&Alarm> {
-    let mut alarms: Vec<&Alarm> = kernel.alarms.iter().collect();
-    alarms.sort_by_key(|alarm| (alarm.accepted.is_some(), alarm.safe_if.is_some(), alarm.certainty));
-    alarms
-}
-
 /// The page of one run.
 pub fn render(report: &Report) -> io::Result<String> {
     let mut bytes = Vec::new();
@@ -134,7 +127,7 @@ mod tests {
 
     #[test]
     fn the_writer_holds_less_than_a_chunk_however_many_kernels_a_file_has() {
-        let kernel = KernelReport { assumptions: vec!["x".repeat(1000)], ..KernelReport::default() };
+        let kernel = verifier::KernelReport { assumptions: vec!["x".repeat(1000)], ..Default::default() };
         let file = FileReport { kernels: vec![kernel; 3000], ..FileReport::default() };
         let mut page = Page::new(Vec::new(), "").unwrap();
         page.add("source", None, &file).unwrap();

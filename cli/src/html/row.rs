@@ -1,6 +1,5 @@
 //! What the table and the charts need of a kernel. `Row` in `page/types.js` reads it.
 
-use super::by_urgency;
 use crate::phrases::title;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -32,7 +31,7 @@ pub struct Row<'a> {
 
 pub fn of(kernel: &KernelReport) -> Row<'_> {
     let leaves_unknown = |gap: &&Gap| gap.checks.iter().any(|it| kernel.verdicts.get(it) == Some(&Verdict::Unknown));
-    let alarms = by_urgency(kernel).into_iter().map(title);
+    let alarms = kernel.alarms.iter().map(title);
     let mut findings = alarms.chain(kernel.gaps.iter().map(|gap| shortened(gap.cause.clone())));
     let condition = kernel.safe_if.as_ref().map(|condition| format!("`{condition}`"));
     Row {
@@ -90,7 +89,17 @@ fn shortened(text: String) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::without_names;
+    use super::*;
+    use verifier::{Alarm, Witness};
+
+    #[test]
+    fn the_finding_is_the_one_that_gives_the_verdict() {
+        let alarm = |code, certainty| Alarm::new(code, certainty, Vec::new(), Witness::default());
+        let excused = Alarm { safe_if: Some("n > 0".into()), ..alarm(Code::OutOfBounds, Verdict::True) };
+        let kernel =
+            KernelReport { alarms: vec![excused, alarm(Code::Race, Verdict::Potential)], ..Default::default() };
+        assert_eq!(of(&kernel).finding, "true out-of-bounds access to `memory`");
+    }
 
     #[test]
     fn like_causes_have_one_pattern() {

@@ -2,7 +2,7 @@
 
 use super::excerpt::Excerpts;
 use super::{Page, WIDTH};
-use crate::phrases::{certainty, deeds, launch, line_of, title};
+use crate::phrases::{certainty, deeds, doubts, launch, title};
 use crate::rules::rule;
 use crate::terminal::escape;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode, ThemeStyles};
@@ -30,10 +30,7 @@ impl Page {
         self.facts("launch", [launch(&alarm.witness)]);
         self.facts("input", alarm.input.iter().cloned());
         self.facts("certainty", [certainty(alarm)]);
-        self.facts(
-            "hangs on",
-            alarm.hangs_on.iter().map(|doubt| format!("{} ({})", doubt.cause, line_of(&doubt.location))),
-        );
+        self.facts("hangs on", doubts(alarm));
         self.facts("note", alarm.notes.iter().cloned());
         self.facts("rule", [rule(alarm).to_owned()]);
         alarm.repeat.iter().for_each(|command| self.fact("repeat", command));
