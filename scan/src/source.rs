@@ -50,7 +50,7 @@ impl Source {
         let (path, revision) = (base.join(address), revision.or(own_revision).map(String::from));
         let (place, files) = if !path.exists() && is_url(address) {
             (Place::Git { address: address.into(), revision }, None)
-        } else if revision.is_some() && path.is_dir() {
+        } else if (revision.is_some() && path.is_dir()) || is_bare_repository(&path) {
             (Place::Git { address: path.canonicalize().unwrap_or(path).display().to_string(), revision }, None)
         } else if path.is_file() && crate::plan::has_source_extension(&path) {
             let name = path.file_name().map(|name| name.to_string_lossy().into());
@@ -83,6 +83,10 @@ impl Source {
         names.extend(self.files.as_ref().map(|files| format!("{}:{files}", names[0])));
         names
     }
+}
+
+fn is_bare_repository(path: &Path) -> bool {
+    path.join("HEAD").is_file() && path.join("objects").is_dir()
 }
 
 /// `scheme://…`, or `host:path` as ssh has it.

@@ -39,6 +39,7 @@ fn a_manifest_names_commits_files_and_options() {
     let sandbox = Sandbox::with(&[("lists/own/a.cu", RACY), ("lists/own/b.cu", SAFE)]);
     let rows = [
         "name\tsource\tcommit\tfiles\targs".into(),
+        format!("bare\t{}\t-\t-\t-DBARE", upstream.path(".git").display()),
         format!("head\t{url}"),
         format!("local\t{}\t{first}\t-\t--block-dim 1", upstream.path("").display()),
         "own\town\t-\ta.*".into(),
@@ -46,10 +47,15 @@ fn a_manifest_names_commits_files_and_options() {
     ];
     sandbox.write("lists/all.tsv", rows.join("\n"));
     sandbox.scan("lists/all.tsv -o out");
-    let expected =
-        [("head:k.cu", &[Proved][..]), ("local:k.cu", &[Proved]), ("own:a.cu", &[True]), ("short:k.cu", &[True])];
+    let expected = [
+        ("bare:k.cu", &[Proved][..]),
+        ("head:k.cu", &[Proved]),
+        ("local:k.cu", &[Proved]),
+        ("own:a.cu", &[True]),
+        ("short:k.cu", &[True]),
+    ];
     assert_eq!(sandbox.outline("out"), outline(&expected));
-    assert_eq!(sandbox.records("out")[3].origin.as_ref().unwrap().commit, Some(first));
+    assert_eq!(sandbox.records("out")[4].origin.as_ref().unwrap().commit, Some(first));
 }
 
 #[test]
