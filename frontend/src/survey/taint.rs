@@ -3,7 +3,7 @@
 
 use super::outline::{Damage, Item, Outline};
 use crate::clang::{Cursor, Diagnostic, Extent};
-use crate::lexer::{self, TokenKind};
+use crate::lexer::{self, Token, TokenKind};
 use clang_sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +17,7 @@ pub struct Taint<'u> {
 pub struct Taints<'u> {
     /// With `##` for any device declaration, since a macro that pastes could spell its name.
     pub names: FxHashMap<String, Taint<'u>>,
-    /// What spoils every kernel: a fatal error, or a broken operator, which is used with no mention of a name.
+    /// What spoils every kernel: a fatal error, a lost directive, or a broken operator, which is used with no mention of a name.
     pub everything: Option<Damage<'u>>,
 }
 
@@ -49,10 +49,24 @@ pub fn stretch_around<'u>(outline: &Outline<'u>, error: &Diagnostic<'u>) -> Opti
     Some(stretch)
 }
 
+/// Clang goes on without a directive that it cannot read, so any macro may be wrong. Beside a missing header, that is
+/// the header's doing, and the assumption about it applies.
+fn loses_directive<'u>(outline: &Outline<'u>, error: &Diagnostic<'u>) -> bool {
+    let Some(at) = error.position.filter(|_| outline.missing_headers.is_empty()) else { return false };
+    let Some(user) = outline.files.iter().find(|user| user.file == at.file) else { return false };
+    let before = &user.tokens[..user.tokens.partition_point(|token| token.offset <= at.offset)];
+    let on_directives = before.windows(2).rev().take_while(|pair| pair[1].in_directive);
+    let mut names = on_directives.filter(|pair| pair[0].text == "#").map(|pair| pair[1].text);
+    let is_on_its_line = |last: &Token| {
+        outline.unit.text(at.file).get(last.offset as usize..at.offset as usize).is_some_and(|it| !it.contains(&b'\n'))
+    };
+    before.last().is_some_and(is_on_its_line) && names.next().is_some_and(|name| !matches!(name, "error" | "pragma"))
+}
+
 impl<'u> Taints<'u> {
     pub fn new(outline: &Outline<'u>) -> Taints<'u> {
         let mut taints = Taints {
-            everything: outline.errors.iter().find(|error| error.fatal).map(Damage::from),
+            everything: outline.errors.iter().find(|it| it.fatal || loses_directive(outline, it)).map(Damage::from),
             ..Taints::default()
         };
         if outline.errors.is_empty() {

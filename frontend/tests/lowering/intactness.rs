@@ -54,6 +54,21 @@ fn a_brace_too_few_or_too_many_breaks_its_kernel() {
 }
 
 #[test]
+fn a_directive_that_is_lost_breaks_every_kernel() {
+    let after = |line: &str| {
+        state(&format!("{line}\n#ifndef D\n#define D 1\n#endif\n__global__ void k(int *a) {{ a[D] = 1; }}"))
+    };
+    for line in
+        ["#if VERSION(1, 2)\n#define D 2\n#endif", "#if 1 +\n#define D 2\n#endif", "#defin D 2", "#include \"d.h"]
+    {
+        assert_eq!(after(line), "k!", "{line}");
+    }
+    for line in ["#error another system", "#define E 1\nMissing other;"] {
+        assert_eq!(after(line), "k", "{line}");
+    }
+}
+
+#[test]
 fn text_included_into_a_kernel_is_part_of_it() {
     let folder = tempfile::tempdir().unwrap();
     let body = folder.path().join("body.inc");
