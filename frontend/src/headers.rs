@@ -53,7 +53,7 @@ mod tests {
         clang::attach().unwrap();
         let mut line = Options::default().command_line().unwrap();
         line.extend(flags.iter().map(|flag| flag.to_string()));
-        let prelude = Prelude { full, ..Prelude::default() };
+        let prelude = Prelude { full, vector_math: full, ..Prelude::default() };
         line.extend(prelude.flags());
         let (path, text) = prelude.epilogue();
         let files: Vec<_> = files().chain([(path, &text[..]), ("test.cu".into(), source.as_bytes())]).collect();

@@ -3,7 +3,7 @@
 use crate::clang::{self, Unit};
 use crate::instantiate::{self, Probes, Trial};
 use crate::lower::Lowerer;
-use crate::prelude::{Hints, Prelude};
+use crate::prelude::{self, Hints, Prelude};
 use crate::repository::{self, Repository};
 use crate::survey::{self, Outline};
 use crate::{Error, Options, closure, headers, sketch};
@@ -30,7 +30,7 @@ struct Source<'a> {
 }
 
 /// How the source is read.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Setup {
     prelude: Prelude,
     flags: &'static [&'static str],
@@ -47,6 +47,7 @@ struct Attempt {
     clashes: Vec<String>,
     /// The errors suggest C++20.
     looks_newer: bool,
+    may_want_vector_math: bool,
 }
 
 /// `on_disk` says that `name` is a real file, around which headers may be looked for.
@@ -124,7 +125,7 @@ impl Source<'_> {
 
     /// The light prelude parses much faster, and the full one declares more.
     fn best_attempt(&self) -> Result<Attempt, Error> {
-        let full = self.hints.suggests_project();
+        let full = self.hints.call_for_full();
         let first = self.attempt(full, &[]);
         match first {
             Ok(first) if first.errors == 0 || (full && first.broken() == 0) => Ok(first),
@@ -153,16 +154,30 @@ impl Source<'_> {
         (real(&attempt) >= real(plain)).then_some(attempt)
     }
 
+    /// Each parse may suggest a change, and a change may clash with the file in its turn.
     fn attempt(&self, full: bool, flags: &'static [&'static str]) -> Result<Attempt, Error> {
-        let prelude = |withdrawn| Prelude { full, parts: self.hints.parts.clone(), withdrawn };
-        let first = self.attempt_with(&Setup { prelude: prelude(Vec::new()), flags })?;
-        let newer = self.options.std.is_none() && flags.is_empty() && first.looks_newer && first.broken() > 0;
-        if first.clashes.is_empty() && !newer {
-            return Ok(first);
+        let prelude = Prelude { full, parts: self.hints.parts.clone(), ..Prelude::default() };
+        let mut best = self.attempt_with(&Setup { prelude, flags })?;
+        let mut next = self.amended(&best);
+        for _ in 0..2 {
+            let Some(setup) = next else { break };
+            let other = self.attempt_with(&setup);
+            next = other.as_ref().ok().and_then(|other| self.amended(other));
+            best = best.or_better(other);
         }
-        let flags: &[&str] = if newer { &["-std=c++20"] } else { flags };
-        let second = self.attempt_with(&Setup { prelude: prelude(first.clashes.clone()), flags });
-        Ok(first.or_better(second))
+        Ok(best)
+    }
+
+    /// `None` if its errors suggest nothing new.
+    fn amended(&self, attempt: &Attempt) -> Option<Setup> {
+        let (mut setup, is_broken) = (attempt.setup.clone(), attempt.broken() > 0);
+        if self.options.std.is_none() && attempt.looks_newer && is_broken {
+            setup.flags = &["-std=c++20"];
+        }
+        setup.prelude.vector_math |= attempt.may_want_vector_math && is_broken;
+        let clashes = attempt.clashes.iter().filter(|name| !attempt.setup.prelude.withdrawn.contains(name));
+        setup.prelude.withdrawn.extend(clashes.cloned());
+        (setup != attempt.setup).then_some(setup)
     }
 
     fn attempt_with(&self, setup: &Setup) -> Result<Attempt, Error> {
@@ -234,6 +249,7 @@ impl Source<'_> {
             errors: outline.errors.len(),
             clashes: outline.clashes(),
             looks_newer: outline.looks_newer(),
+            may_want_vector_math: outline.errors.iter().any(|error| prelude::may_want_vector_math(&error.message)),
         }
     }
 

@@ -38,13 +38,17 @@
 #include <faial/warp.h>
 
 #include <assert.h>
+#include <math.h>
+
+#ifdef __FAIAL_VECTOR_MATH
+#include <faial/vector_math.h>
+#endif
 
 #ifdef __FAIAL_FULL_PRELUDE
 #include <cuda_runtime.h>
 
 #include <cooperative_groups.h>
 #include <curand_kernel.h>
-#include <faial/vector_math.h>
 #include <math_constants.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -5,6 +5,7 @@ mod launches;
 mod loops;
 mod memory;
 mod pipelines;
+mod prelude;
 mod warps;
 
 use verifier::{Check, KernelReport, Options, Verdict};

@@ -1,0 +1,32 @@
+//! However little is declared before a file, it means what it does to nvcc.
+
+use verifier::{Options, Verdict};
+
+fn verdict(declarations: &str, index: &str) -> Verdict {
+    let source = format!("{declarations}\n__global__ void k(int *a) {{ int t = threadIdx.x; a[{index}] = t; }}");
+    let options = Options { block_dim: Some([64, 1, 1]), infer_preconditions: false, ..Options::default() };
+    verifier::check_source("k.cu", &source, &options).unwrap().files[0].kernels[0].verdict()
+}
+
+#[test]
+fn a_files_own_template_is_not_outbid_by_the_samples_vector_math() {
+    let own = "template <class V> __device__ V max(V a, V b) { return a.x > b.x ? a : b; }\n";
+    let index = "max(make_int2(1, 0), make_int2(0, t)).y";
+    assert_eq!(verdict("", index), Verdict::Proved);
+    assert_eq!(verdict(own, index), Verdict::True);
+    assert_eq!(verdict(&format!("{own}void host() {{ cudaDeviceSynchronize(); }}"), index), Verdict::True);
+}
+
+#[test]
+fn a_condition_sees_the_limits_with_no_include() {
+    let divisor = |test| format!("#if INT_MAX {test} 32767\n#define D 2\n#else\n#define D 1\n#endif");
+    assert_eq!(verdict(&divisor(">"), "t / D"), Verdict::True);
+    assert_eq!(verdict(&divisor("<"), "t / D"), Verdict::Proved);
+}
+
+#[test]
+fn a_files_overload_stands_beside_those_of_the_math_library() {
+    let own = "__device__ int cbrt(int x) { return x; }";
+    assert_eq!(verdict(own, "cbrt(t)"), Verdict::Proved);
+    assert_ne!(verdict(own, "(int)cbrt((double)t)"), Verdict::Proved);
+}
