@@ -37,7 +37,16 @@ pub type Closure = BTreeMap<PathBuf, Rc<Member>>;
 pub struct Closures {
     members: FxHashMap<PathBuf, Option<Rc<Member>>>,
     indexes: FxHashMap<PathBuf, Index>,
-    is_narrow: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    /// Where missing headers are looked for.
+    pub root: &'a Path,
+    pub main: &'a Path,
+    pub options: &'a Options,
+    /// Of the files with a missing header's name, only those count that a parse could choose.
+    pub is_narrow: bool,
 }
 
 /// A link keeps its own name and folder, as it does for the headers beside it.
@@ -60,12 +69,6 @@ pub fn is_among(path: &str, others: &[PathBuf]) -> bool {
 }
 
 impl Closures {
-    /// Of the headers in a repository that have a missing one's name, it takes only those that a parse could choose.
-    /// Its closures are then enough to parse a file elsewhere, but miss the files whose change could affect it.
-    pub fn narrow() -> Closures {
-        Closures { is_narrow: true, ..Closures::default() }
-    }
-
     /// Frees memory, once it holds much.
     pub fn trim(&mut self) {
         if self.members.len() > MEMBERS_KEPT {
@@ -79,22 +82,27 @@ impl Closures {
     pub fn of(&mut self, main: &Path, options: &Options) -> Closure {
         let Some(main) = absolute(main) else { return Closure::new() };
         let root = repository::root(main.parent().unwrap_or(&main)).to_owned();
-        self.within(&root, main, options)
+        self.walk(Search { root: &root, main: &main, options, is_narrow: false }, Vec::new(), &mut |_| ())
     }
 
-    /// `root` is the folder in which missing headers are looked for.
-    pub fn within(&mut self, root: &Path, main: PathBuf, options: &Options) -> Closure {
-        let (mut closure, mut pending) = (Closure::new(), vec![main.clone()]);
-        pending.extend(options.forced_files());
+    /// From the main file, and `others`. Shows `meet` each path as it is spelt.
+    pub(crate) fn walk(&mut self, search: Search, others: Vec<PathBuf>, meet: &mut dyn FnMut(&Path)) -> Closure {
+        let (mut closure, mut pending) = (Closure::new(), others);
+        pending.extend(search.options.forced_files().chain([search.main.into()]));
         while let Some(path) = pending.pop() {
+            meet(&path);
             let Some(path) = absolute(&path).filter(|path| !closure.contains_key(path)) else { continue };
             let Some(member) = self.member(&path) else { continue };
             for (name, is_quoted) in member.includes.names.iter().chain(&member.includes.possible) {
-                pending.extend(self.candidates(root, [&path, &main], name, *is_quoted, options));
+                pending.extend(self.candidates(search, &path, name, *is_quoted));
             }
             closure.insert(path, member);
         }
         closure
+    }
+
+    pub(crate) fn index(&mut self, root: &Path) -> &Index {
+        self.indexes.entry(root.into()).or_insert_with(|| repository::index(root, &root.join("_")))
     }
 
     fn member(&mut self, path: &Path) -> Option<Rc<Member>> {
@@ -105,26 +113,19 @@ impl Closures {
         self.members.entry(path.into()).or_insert_with(read).clone()
     }
 
-    fn candidates(
-        &mut self,
-        root: &Path,
-        [includer, main]: [&Path; 2],
-        name: &str,
-        is_quoted: bool,
-        options: &Options,
-    ) -> Vec<PathBuf> {
+    fn candidates(&mut self, search: Search, includer: &Path, name: &str, is_quoted: bool) -> Vec<PathBuf> {
+        let Search { root, main, options, is_narrow } = search;
         let beside = includer.with_file_name(name);
-        if is_quoted && beside.is_file() {
-            return vec![beside];
-        }
-        let given: Vec<PathBuf> = options.include_folders().map(|it| it.join(name)).filter(|it| it.is_file()).collect();
+        // The others count even beside it, for `#include_next`.
+        let places = is_quoted.then_some(beside).into_iter().chain(options.include_folders().map(|it| it.join(name)));
+        let given: Vec<PathBuf> = places.filter(|it| it.is_file()).collect();
         let is_systems =
             !name.contains(['.', '/']) || SYSTEM_FOLDERS.iter().any(|it| Path::new(it).join(name).is_file());
-        if !given.is_empty() || headers::has(name) || (is_systems && !is_quoted) {
+        if !given.is_empty() || headers::has(name) || (is_systems && !is_quoted && !is_narrow) {
             return given;
         }
-        let index = self.indexes.entry(root.into()).or_insert_with(|| repository::index(root, &root.join("_")));
-        if self.is_narrow {
+        let index = self.index(root);
+        if is_narrow {
             return [includer, main].into_iter().filter_map(|from| repository::nearest(index, name, from)).collect();
         }
         let namesakes = Path::new(name).file_name().and_then(|name| index.get(name));

@@ -17,6 +17,7 @@ mod options;
 pub mod places;
 mod prelude;
 mod ptx;
+mod reach;
 mod repository;
 pub mod sketch;
 mod survey;
@@ -27,6 +28,7 @@ pub mod tree;
 pub use clang::{LibraryInfo, library, library_path};
 pub use error::Error;
 pub use options::{Guessing, Launched, Options, is_modelled_library};
+pub use reach::Reach;
 pub use repository::{root as repository_root, shown};
 
 use jaminan::Program;

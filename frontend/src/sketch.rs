@@ -30,7 +30,7 @@ pub struct Includes {
     pub names: Vec<(String, bool)>,
     /// Those that `__has_include` tests, and the strings in macros, which `#include MACRO` may name.
     pub possible: Vec<(String, bool)>,
-    /// An `#include` names a macro.
+    /// An `#include` or a `__has_include` names a macro.
     pub is_computed: bool,
 }
 
@@ -65,6 +65,7 @@ pub fn includes(text: &[u8]) -> Includes {
                 Some(name) => found.names.push(name),
                 None => found.is_computed = true,
             },
+            ("__has_include", "(") if name(&three[2]).is_none() => found.is_computed = true,
             ("__has_include" | "define", _) => found.possible.extend(name(&three[2])),
             _ => {}
         }

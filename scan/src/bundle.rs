@@ -6,7 +6,8 @@
 use crate::cannot;
 use crate::header::settings;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use frontend::closure::{self, Closure, way};
+use frontend::Reach;
+use frontend::closure::{self, way};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -17,6 +18,9 @@ const MAX_BYTES: usize = 256 << 20;
 /// A copy lies under so many empty folders, so that an `#include "../.."` that misses finds nothing by chance.
 const DEPTH: usize = 12;
 
+/// As [`Reach::detours`], but from the top of the bundle.
+type Detours = Vec<(PathBuf, Option<PathBuf>)>;
+
 /// Where the parts of a bundle lie, with no text read.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Layout {
@@ -26,6 +30,7 @@ pub(crate) struct Layout {
     folder: PathBuf,
     /// From `base`.
     members: Vec<PathBuf>,
+    detours: Detours,
     /// From the source's folder, as are the paths in the options.
     main: PathBuf,
     options: Options,
@@ -36,6 +41,7 @@ pub(crate) struct Bundle {
     folder: PathBuf,
     /// Each with its bytes in base 64.
     files: Vec<(PathBuf, String)>,
+    detours: Detours,
     pub(crate) main: PathBuf,
     pub(crate) options: Options,
 }
@@ -72,10 +78,10 @@ fn map_builds(options: &Options, change: impl Fn(&FrontendOptions) -> FrontendOp
     Options { frontend, other_builds, ..options.clone() }
 }
 
-/// The `anchored` options, with paths from `folder`, and without the folders that hold no file of the closure.
-fn seen_from(folder: &Path, options: &Options, closure: &Closure) -> Options {
+/// The `anchored` options, with paths from `folder`, and without the folders that hold nothing of the `reach`.
+fn seen_from(folder: &Path, options: &Options, reach: &Reach) -> Options {
     let from_folder = |path: &PathBuf| if path.is_absolute() { way(folder, path) } else { path.clone() };
-    let is_used = |folder: &&PathBuf| closure.keys().any(|member| member.starts_with(folder));
+    let is_used = |folder: &&PathBuf| reach.paths().any(|member| member.starts_with(folder));
     let options = map_builds(options, |build| FrontendOptions {
         include_dirs: build.include_dirs.iter().filter(is_used).map(from_folder).collect(),
         includes: build.includes.iter().map(from_folder).collect(),
@@ -85,33 +91,36 @@ fn seen_from(folder: &Path, options: &Options, closure: &Closure) -> Options {
 }
 
 /// Equal for copies of a file with its headers, wherever they lie and whatever the file is called.
-pub(crate) fn digest(main: &Path, closure: &Closure, options: &Options) -> blake3::Hash {
+pub(crate) fn digest(main: &Path, reach: &Reach, options: &Options) -> blake3::Hash {
     let folder = main.parent().unwrap_or(main);
     let name = |path: &PathBuf| if path == main { String::new() } else { way(folder, path).display().to_string() };
-    let mut members: Vec<_> = closure.iter().map(|(path, member)| (name(path), member.digest.to_string())).collect();
+    let mut members: Vec<_> =
+        reach.files.iter().map(|(path, member)| (name(path), member.digest.to_string())).collect();
     members.sort();
-    blake3::hash(&serde_json::to_vec(&(members, settings(&seen_from(folder, options, closure)))).unwrap_or_default())
+    members.extend(reach.detours.iter().map(|(path, target)| (name(path), target.iter().map(name).collect())));
+    blake3::hash(&serde_json::to_vec(&(members, settings(&seen_from(folder, options, reach)))).unwrap_or_default())
 }
 
 impl Layout {
     /// The paths are absolute, and the options [`anchored`].
-    pub(crate) fn new(folder: &Path, main: &Path, closure: &Closure, options: &Options) -> Layout {
+    pub(crate) fn new(folder: &Path, main: &Path, reach: &Reach, options: &Options) -> Layout {
         let builds = std::iter::once(&options.frontend).chain(&options.other_builds);
-        let is_used = |folder: &&PathBuf| closure.keys().any(|member| member.starts_with(folder));
-        let base = common_folder(folder, closure.keys().chain(builds.flat_map(|it| &it.include_dirs).filter(is_used)));
+        let is_used = |folder: &&PathBuf| reach.paths().any(|member| member.starts_with(folder));
+        let base = common_folder(folder, reach.paths().chain(builds.flat_map(|it| &it.include_dirs).filter(is_used)));
         let inside = |path: &Path| path.strip_prefix(&base).unwrap_or(path).to_owned();
         Layout {
             folder: inside(folder),
-            members: closure.keys().map(|path| inside(path)).collect(),
+            members: reach.files.keys().map(|path| inside(path)).collect(),
+            detours: reach.detours.iter().map(|(path, to)| (inside(path), to.as_deref().map(inside))).collect(),
             main: way(folder, &closure::absolute(main).unwrap_or(main.into())),
-            options: seen_from(folder, options, closure),
+            options: seen_from(folder, options, reach),
             base,
         }
     }
 
     /// The error is the file's own.
     pub(crate) fn pack(self) -> Result<Bundle, String> {
-        let (Layout { base, folder, members, main, options }, mut size) = (self, 0);
+        let (Layout { base, folder, members, detours, main, options }, mut size) = (self, 0);
         let read = |path: PathBuf| {
             let bytes = frontend::text::read_bytes(&base.join(&path));
             let bytes = bytes.map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
@@ -121,7 +130,7 @@ impl Layout {
             }
             Ok((path, BASE64_STANDARD.encode(bytes)))
         };
-        Ok(Bundle { files: members.into_iter().map(read).collect::<Result<_, _>>()?, folder, main, options })
+        Ok(Bundle { files: members.into_iter().map(read).collect::<Result<_, _>>()?, detours, folder, main, options })
     }
 }
 
@@ -176,7 +185,13 @@ mod tests {
     fn a_bundle_writes_nothing_outside_its_copy() {
         let scratch = tempfile::tempdir().unwrap();
         let files = vec![("../escaped.cu".into(), String::new())];
-        let bundle = Bundle { folder: PathBuf::new(), files, main: "k.cu".into(), options: Options::default() };
+        let bundle = Bundle {
+            folder: PathBuf::new(),
+            files,
+            detours: Vec::new(),
+            main: "k.cu".into(),
+            options: Options::default(),
+        };
         assert!(matches!(bundle.unpack(0, scratch.path()), Err(Error::Usage(_))));
         assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
     }

@@ -187,31 +187,57 @@ fn write_files(
     mut answers: impl BufRead,
     folder: &Path,
 ) -> Result<(), Failure> {
-    let mut bytes_written = 0;
+    let (mut bytes_written, mut links) = (0, Vec::new());
     for (count, entry) in listing.split(0).enumerate() {
         let entry = entry?;
         let Some((path, request)) = wanted(&entry, commit) else { continue };
-        let damaged = || Failure::Repository(format!("git cannot read {}", path.display()));
-        requests.write_all(&request).map_err(|_| damaged())?;
-        let mut header = String::new();
-        answers.read_line(&mut header).map_err(|_| damaged())?;
-        if header.ends_with(" missing\n") {
-            continue;
-        }
-        let size: u64 = header.trim_end().rsplit(' ').next().and_then(|it| it.parse().ok()).ok_or_else(damaged)?;
+        let Some((kind, size)) = ask(&request, &mut requests, &mut answers).map_err(damaged(path))? else { continue };
         bytes_written += size;
         if bytes_written > MAX_BYTES || count > MAX_FILES {
             let limits = format!("{} GB of source, or {MAX_FILES} files", MAX_BYTES >> 30);
             return Err(Failure::Repository(format!("it is larger than the limit of {limits}")));
         }
         let mut contents = (&mut answers).take(size);
-        if header.contains(" blob ") {
+        if kind == "blob" {
             let path = folder.join(path);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
             io::copy(&mut contents, &mut fs::File::create(path)?)?;
         }
         io::copy(&mut contents, &mut io::sink())?;
-        answers.read_exact(&mut [0]).map_err(|_| damaged())?;
+        answers.read_exact(&mut [0]).map_err(damaged(path))?;
+        if kind == "tree" {
+            let object = entry.split(|byte| b" \t".contains(byte)).nth(2).unwrap_or_default();
+            let asked = ask(&[object, b"\n"].concat(), &mut requests, &mut answers).map_err(damaged(path))?;
+            let mut target = vec![0; asked.map_or(0, |(_, size)| size as usize + 1)];
+            answers.read_exact(&mut target).map_err(damaged(path))?;
+            links.push((folder.join(path), PathBuf::from(OsStr::from_bytes(target.trim_ascii_end()))));
+        }
+    }
+    // Last, so that no file is written through one.
+    links.iter().try_for_each(|(link, target)| link_inside(folder, link, target))
+}
+
+fn damaged(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |_| Failure::Repository(format!("git cannot read {}", path.display()))
+}
+
+/// The kind and the size of what follows in `answers`, unless the repository lacks the object.
+fn ask(request: &[u8], requests: &mut impl Write, answers: &mut impl BufRead) -> io::Result<Option<(String, u64)>> {
+    let mut header = String::new();
+    requests.write_all(request).and_then(|()| answers.read_line(&mut header))?;
+    match header.trim_end().rsplit(' ').collect::<Vec<_>>()[..] {
+        ["missing", ..] => Ok(None),
+        [size, kind, ..] => Ok(Some((kind.into(), size.parse().map_err(io::Error::other)?))),
+        _ => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}
+
+/// Makes a link to a folder, and takes it away again unless it leads to one in the snapshot.
+fn link_inside(folder: &Path, link: &Path, target: &Path) -> Result<(), Failure> {
+    fs::create_dir_all(link.parent().unwrap_or(folder))?;
+    std::os::unix::fs::symlink(target, link)?;
+    if !link.canonicalize().is_ok_and(|real| real.starts_with(folder)) {
+        fs::remove_file(link)?;
     }
     Ok(())
 }

@@ -6,9 +6,9 @@ use crate::source::{Place, without_credentials};
 use crate::store::Store;
 use crate::table::Table;
 use crate::{Event, FileName, Origin, Record, Scan, Source, cannot};
-use frontend::closure::{Closure, Closures};
-use frontend::sketch;
+use frontend::closure::Closures;
 use frontend::text::Text;
+use frontend::{Reach, sketch};
 use globset::{GlobBuilder, GlobMatcher};
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Seek, Write};
@@ -68,7 +68,7 @@ pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher, String> {
 pub(crate) fn make(scan: &Scan, store: &mut Store, observe: &mut dyn FnMut(Event)) -> Result<Plan, Error> {
     let scratch = store.scratch();
     let queue = BufWriter::new(tempfile::tempfile_in(&scratch).map_err(cannot("write to", &scratch))?);
-    let (originals, closures, corpus) = (Table::new_in(&scratch)?, Closures::narrow(), blake3::Hasher::new());
+    let (originals, closures, corpus) = (Table::new_in(&scratch)?, Closures::default(), blake3::Hasher::new());
     let mut planner = Planner { scan, store, closures, originals, queue, waiting: 0, kept: 0, corpus };
     for (done, source) in scan.sources.iter().enumerate() {
         observe(Event::Listing { name: &source.name, done });
@@ -145,16 +145,16 @@ impl Planner<'_> {
     }
 
     fn add_file(&mut self, tree: &Tree, path: &Path) -> Result<(), Error> {
-        let (mut record, closure) = (tree.record(path), self.closure(tree, path));
-        if !closure.contains_key(path) || closure.keys().any(|member| member.to_str().is_none()) {
+        let (mut record, reach) = (tree.record(path), self.reach(tree, path));
+        if !reach.files.contains_key(path) || reach.paths().any(|member| member.to_str().is_none()) {
             let cause =
                 Text::read(path).err().map_or("its name, or a header's, is not UTF-8".into(), |it| it.to_string());
             let cause = format!("cannot read {}: {cause}", record.file.path);
             return self.add_outright(&record.with_error(cause));
         }
-        let checked_apart = closure.keys().filter(|&member| member != path && tree.has(member)).cloned().collect();
+        let checked_apart = reach.files.keys().filter(|&member| member != path && tree.has(member)).cloned().collect();
         let options = Options { checked_apart, ..tree.options.clone() };
-        let digest = bundle::digest(path, &closure, &options);
+        let digest = bundle::digest(path, &reach, &options);
         record.digest = Some(digest.to_string());
         self.count(&record);
         if self.scan.shard.is_some_and(|shard| !shard.has(&digest)) {
@@ -174,21 +174,27 @@ impl Planner<'_> {
             return self.settle(&Record { origin: record.origin, ..old });
         }
         self.waiting += 1;
-        let entry = serde_json::to_vec(&(record, Layout::new(&tree.folder, path, &closure, &options)));
+        let entry = serde_json::to_vec(&(record, Layout::new(&tree.folder, path, &reach, &options)));
         entry.map_err(Into::into).and_then(|it| self.queue.write_all(&it)).map_err(cannot("write to", self.scan.folder))
     }
 
     /// As `check` would find it, but a fetched repository reaches nothing outside itself and the options' folders.
-    fn closure(&mut self, tree: &Tree, path: &Path) -> Closure {
+    fn reach(&mut self, tree: &Tree, path: &Path) -> Reach {
         self.closures.trim();
-        let root = path.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&tree.folder);
-        let mut closure = Closure::new();
-        for build in std::iter::once(&tree.options.frontend).chain(&tree.options.other_builds) {
-            let allowed = || build.include_dirs.iter().chain(&build.includes).chain([&tree.folder]);
-            let is_allowed = |member: &Path| tree.origin.is_none() || allowed().any(|it| member.starts_with(it));
-            closure.extend(self.closures.within(root, path.into(), build).into_iter().filter(|(it, _)| is_allowed(it)));
+        // The search would pass by a hidden folder on its way down from a checkout.
+        let is_hidden = |folder: &Path| folder.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+        let root = path.ancestors().skip(1).find(|above| above.join(".git").exists() || is_hidden(above));
+        let root = root.filter(|root| root.join(".git").exists()).unwrap_or(&tree.folder);
+        let builds = || std::iter::once(&tree.options.frontend).chain(&tree.options.other_builds);
+        let mut reach = Reach::default();
+        builds().for_each(|build| reach.add(&mut self.closures, root, path, build));
+        if tree.origin.is_some() {
+            let allowed = || builds().flat_map(|it| it.include_dirs.iter().chain(&it.includes)).chain([&tree.folder]);
+            let is_allowed = |path: &PathBuf| allowed().any(|it| path.starts_with(it));
+            reach.files.retain(|path, _| is_allowed(path));
+            reach.detours.retain(|path, target| is_allowed(path) && target.iter().all(is_allowed));
         }
-        closure
+        reach
     }
 
     /// A record that needs no analysis, and that every shard has.

@@ -31,7 +31,7 @@ pub struct Options {
     pub contracts: Vec<Contract>,
     /// Plain or qualified names, or instances. With none, every kernel is checked.
     pub kernels: Vec<String>,
-    /// Headers that are inputs of their own. Their kernels are checked only if the file launches or instantiates them.
+    /// Headers that are inputs of their own. Their templates are left out unless the file instantiates or launches them.
     pub checked_apart: Vec<PathBuf>,
     pub level: Level,
     /// The size of the warps, if they run in lock step.

@@ -4,7 +4,7 @@ use crate::join::{Imports, Links};
 use crate::names::Names;
 use crate::{Error, FileTimings, Options, comment, contract, inputs, models, timed};
 use frontend::{Guessing, closure};
-use jaminan::{Kernel, LaunchTarget, Program};
+use jaminan::{Gap, GapKind, Kernel, LaunchTarget, Program};
 use protocol::Protocol;
 use std::path::{Path, PathBuf};
 
@@ -81,11 +81,11 @@ impl Unit {
     }
 }
 
-/// For each kernel, whether it is in one of the `headers` and the program makes nothing of it.
+/// For each kernel, whether it is a template in one of the `headers` that the program has no code for, and does not launch.
 fn left_to_headers(program: &Program, headers: &[PathBuf]) -> Vec<bool> {
     let is_apart: Vec<bool> = program.files.iter().map(|path| closure::is_among(path, headers)).collect();
-    let is_unused =
-        |kernel: &Kernel| is_apart[kernel.span.file.0 as usize] && (kernel.instance.is_none() || kernel.body.is_err());
+    let is_open = |gap: &Gap| gap.kind == GapKind::Uninstantiated;
+    let is_unused = |kernel: &Kernel| is_apart[kernel.span.file.0 as usize] && kernel.body.as_ref().is_err_and(is_open);
     let mut is_left: Vec<bool> = program.kernels.iter().map(is_unused).collect();
     let is_launched =
         |target: &&LaunchTarget| !target.lost.is_empty() || program.sites.iter().any(|it| it.key == target.key);

@@ -66,7 +66,7 @@ fn equal_text_with_other_headers_is_not_identical() {
 }
 
 #[test]
-fn a_kernel_in_a_header_is_checked_there_and_where_it_is_used() {
+fn a_template_in_a_header_is_guessed_only_there() {
     let header =
         format!("{SAFE}template <int N> __global__ void share(int *a) {{ a[threadIdx.x / N] = threadIdx.x; }}");
     let user = "#include \"k.cuh\"\nvoid host(int *a) { share<1><<<1, 8>>>(a); fill<<<1, 8>>>(a, 8); }";
@@ -77,7 +77,7 @@ fn a_kernel_in_a_header_is_checked_there_and_where_it_is_used() {
         sandbox.records(folder).iter().map(|record| record.file.kernels.iter().map(title).collect()).collect()
     };
     sandbox.scan("src -o all");
-    assert_eq!(titles("all"), [vec![], vec!["fill", "a guess"], vec!["fill", "share<1>"]]);
+    assert_eq!(titles("all"), [vec!["fill"], vec!["fill", "a guess"], vec!["fill", "share<1>"]]);
     sandbox.scan("src/idle.cu -o one");
     assert_eq!(titles("one"), [["fill", "a guess"]]);
 }

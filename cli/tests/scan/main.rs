@@ -2,6 +2,7 @@
 
 mod comparing;
 mod files;
+mod headers;
 mod repositories;
 mod resuming;
 #[allow(dead_code)]
