@@ -1,9 +1,10 @@
 //! `scan.json`: how the records in a folder were made, so that those of different scans are never mixed.
 
-use crate::cannot;
 use crate::record::VERSION;
+use crate::{Source, cannot};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -17,6 +18,8 @@ pub(crate) struct Header {
     pub(crate) version: u32,
     pub(crate) settings: Map<String, Value>,
     pub(crate) shard: Option<Shard>,
+    /// What each name stands for.
+    pub(crate) sources: BTreeMap<String, String>,
     /// A digest of the files of all shards, once this one is finished.
     pub(crate) corpus: Option<String>,
 }
@@ -29,8 +32,9 @@ pub struct Shard {
 }
 
 impl Header {
-    pub(crate) fn new(options: &Options, shard: Option<Shard>) -> Header {
-        Header { version: VERSION, settings: settings(options), shard, corpus: None }
+    pub(crate) fn new(options: &Options, shard: Option<Shard>, sources: &[Source]) -> Header {
+        let sources = sources.iter().map(|source| (source.name.clone(), source.identity())).collect();
+        Header { version: VERSION, settings: settings(options), shard, sources, corpus: None }
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Option<Header>, Error> {
@@ -41,6 +45,21 @@ impl Header {
         };
         refuse_newer(&bytes, &path)?;
         serde_json::from_slice(&bytes).map_err(cannot("read", &path))
+    }
+
+    /// Takes over the sources of the scan that a folder has. The error says what that is, if it is no earlier run of this.
+    pub(crate) fn continuing(mut self, old: Header) -> Result<Header, String> {
+        if old.shard != self.shard {
+            return Err(old.shard.map_or("a scan that is no shard".into(), |shard| format!("shard {shard} of a scan")));
+        } else if let Some(settings) = self.other_settings(&old) {
+            return Err(format!("a scan with {settings}"));
+        }
+        for (name, identity) in old.sources {
+            if *self.sources.entry(name.clone()).or_insert(identity.clone()) != identity {
+                return Err(format!("a scan in which {name} stands for {identity}"));
+            }
+        }
+        Ok(self)
     }
 
     /// What keeps the records of `other` from standing beside these, as a noun phrase.

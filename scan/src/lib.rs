@@ -71,7 +71,7 @@ impl Scan<'_> {
         for source in &self.sources {
             self.options_of(source)?;
         }
-        let mut store = Store::open(self.folder, Header::new(&self.options, self.shard), observe)?;
+        let mut store = Store::open(self.folder, Header::new(&self.options, self.shard, &self.sources), observe)?;
         let plan = plan::make(self, &mut store, observe)?;
         observe(Event::Planned { kept: plan.kept, waiting: plan.waiting });
         let (corpus, scratch) = (plan.corpus.clone(), store.scratch());

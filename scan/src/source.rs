@@ -1,6 +1,7 @@
 //! What a user names to be scanned, and the name that each source has in the records.
 
 use crate::manifest;
+use frontend::closure::way;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use verifier::Error;
@@ -59,6 +60,18 @@ impl Source {
             (Place::Folder(if revision.is_some() { base.join(text) } else { path }), None)
         };
         Source { name: String::new(), place, files, words: Vec::new() }
+    }
+
+    /// The same for each revision. A folder is from the current one, so that a scan can move with its sources.
+    pub(crate) fn identity(&self) -> String {
+        let place = match &self.place {
+            Place::Folder(path) => {
+                let here = std::env::current_dir().unwrap_or_default();
+                way(&here, &path.canonicalize().unwrap_or(here.join(path))).display().to_string()
+            }
+            Place::Git { address, .. } => without_credentials(address),
+        };
+        self.files.iter().fold(place, |place, files| format!("{files} in {place}"))
     }
 
     /// The shortest first.

@@ -31,17 +31,13 @@ impl Store {
     pub(crate) fn open(folder: &Path, header: Header, observe: &mut dyn FnMut(Event)) -> Result<Store, Error> {
         fs::create_dir_all(folder).map_err(cannot("create", folder))?;
         let (lock, path) = (lock(folder)?, folder.join(results::NAME));
-        let conflict = match Header::read(folder)? {
-            Some(old) if old.shard != header.shard => Some(match old.shard {
-                Some(shard) => format!("shard {shard} of a scan"),
-                None => "a scan that is no shard".into(),
-            }),
-            Some(old) => header.other_settings(&old).map(|settings| format!("a scan with {settings}")),
-            None => path.exists().then(|| format!("a {} with no {}", results::NAME, header::NAME)),
+        let header = match Header::read(folder)? {
+            Some(old) => header.continuing(old),
+            None if path.exists() => Err(format!("a {} with no {}", results::NAME, header::NAME)),
+            None => Ok(header),
         };
-        if let Some(conflict) = conflict {
-            return Err(Error::Usage(format!("{} holds {conflict}; choose another folder", folder.display())));
-        }
+        let header =
+            header.map_err(|what| Error::Usage(format!("{} holds {what}; choose another folder", folder.display())))?;
         let folder = folder.canonicalize().map_err(cannot("read", folder))?;
         let scratch = folder.join(SCRATCH);
         let _ = fs::remove_dir_all(&scratch);
