@@ -1,9 +1,8 @@
 //! What a user names to be scanned, and the name that each source has in the records.
 
 use crate::manifest;
-use frontend::closure::way;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use verifier::Error;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,12 +61,12 @@ impl Source {
         Source { name: String::new(), place, files, words: Vec::new() }
     }
 
-    /// The same for each revision. A folder is from the current one, so that a scan can move with its sources.
+    /// The same for each revision. A folder is as it was given, so that a scan can move with its sources.
     pub(crate) fn identity(&self) -> String {
         let place = match &self.place {
             Place::Folder(path) => {
-                let here = std::env::current_dir().unwrap_or_default();
-                way(&here, &path.canonicalize().unwrap_or(here.join(path))).display().to_string()
+                let parts = path.components().filter(|part| *part != Component::CurDir);
+                Path::new(".").join(PathBuf::from_iter(parts)).display().to_string()
             }
             Place::Git { address, .. } => without_credentials(address),
         };

@@ -86,7 +86,7 @@ fn no_other_scan_takes_the_records_away() {
     sandbox.run("scan a -o out --block-dim 4").assert_refused("out holds a scan with other options (`block_dim`");
     sandbox.run("scan a -o out --shard 1/2").assert_refused("out holds a scan that is no shard");
     sandbox.write("vendor/a/k.cu", RACY);
-    sandbox.run("scan vendor/a -o out").assert_refused("out holds a scan in which a stands for a;");
+    sandbox.run("scan vendor/a -o out").assert_refused("out holds a scan in which a stands for ./a;");
     sandbox.run("scan a -o notes").assert_refused("notes holds a results.jsonl with no scan.json");
     assert!(sandbox.scan("b -o out").stderr.contains("a is not among the sources"));
     assert_eq!(sandbox.outline("out"), outline(&[("a:k.cu", &[Proved]), ("b:k.cu", &[True])]));

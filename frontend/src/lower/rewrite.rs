@@ -1,6 +1,6 @@
 //! Walks over statements that may change them.
 
-use jaminan::{Expr, ExprKind, Stmt, StmtKind, VarId};
+use jaminan::{ExprKind, Stmt, StmtKind, VarId};
 
 pub fn each_body(body: &mut Vec<Stmt>, visit: &mut impl FnMut(&mut Vec<Stmt>)) {
     visit(body);
