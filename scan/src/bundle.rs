@@ -10,6 +10,7 @@ use frontend::Reach;
 use frontend::closure::{self, way};
 use serde::{Deserialize, Serialize};
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 use verifier::{Error, FileReport, FrontendOptions, Options, Placed};
 
@@ -154,6 +155,14 @@ impl Bundle {
             let bytes = BASE64_STANDARD.decode(text).map_err(cannot("decode", &path))?;
             let made = fs::create_dir_all(path.parent().unwrap_or(&folder));
             made.and_then(|()| fs::write(&path, bytes)).map_err(cannot("write", &path))?;
+        }
+        for (path, target) in &self.detours {
+            let (path, target) = (inside(path)?, target.as_deref().map(inside).transpose()?);
+            let made = fs::create_dir_all(target.as_ref().unwrap_or(&path)).and_then(|()| match &target {
+                Some(target) => fs::create_dir_all(path.with_file_name("")).and_then(|()| symlink(target, &path)),
+                None => Ok(()),
+            });
+            made.map_err(cannot("create", &path))?;
         }
         Ok((
             Unpacked { _copy: copy, root, folder: self.folder },
