@@ -16,6 +16,8 @@ use verifier::{Error, FileReport, FrontendOptions, Options, Placed};
 
 /// Of the files in one bundle.
 const MAX_BYTES: usize = 256 << 20;
+/// Leaves room for the folder of the copy, since a copy that cannot be written ends the scan.
+const MAX_PATH_BYTES: usize = 2048;
 /// A copy lies under so many empty folders, so that an `#include "../.."` that misses finds nothing by chance.
 const DEPTH: usize = 12;
 
@@ -123,6 +125,9 @@ impl Layout {
     pub(crate) fn pack(self) -> Result<Bundle, String> {
         let (Layout { base, folder, members, detours, main, options }, mut size) = (self, 0);
         let read = |path: PathBuf| {
+            if path.as_os_str().len() > MAX_PATH_BYTES {
+                return Err(format!("its path, or a header's, is longer than the limit of {MAX_PATH_BYTES} bytes"));
+            }
             let bytes = frontend::text::read_bytes(&base.join(&path));
             let bytes = bytes.map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
             size += bytes.len();

@@ -102,9 +102,10 @@ fn a_bad_file_costs_one_record() {
     let sandbox = Sandbox::with(&files);
     std::fs::write(sandbox.path("src").join(OsStr::from_bytes(b"d\xff.cu")), RACY).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(sandbox.path("src/e.cu")).status().unwrap().success());
+    sandbox.write(&format!("src/{}k.cu", ("f".repeat(200) + "/").repeat(12)), RACY);
     let run = sandbox.scan("src -o out --jobs 1 --memory-limit 300");
-    assert_eq!(run.stdout, "1 kernel in 6 files: 1 proved, 5 files with an error\n");
-    let causes = ["binary data", "b.cu", "more than 300 MB", "not UTF-8", "not a regular file"];
+    assert_eq!(run.stdout, "1 kernel in 7 files: 1 proved, 6 files with an error\n");
+    let causes = ["binary data", "b.cu", "more than 300 MB", "not UTF-8", "not a regular file", "2048 bytes"];
     for (record, cause) in std::iter::zip(sandbox.records("out"), causes) {
         assert!(record.file.error.as_ref().unwrap().contains(cause), "{record:?}");
     }
