@@ -1,6 +1,8 @@
 // Floating-point intrinsics: conversions and arithmetic with a rounding mode, and the fast math functions.
 #pragma once
 
+#include <faial/bits.h>
+
 #define __FAIAL_ROUND_TO_INTEGER(name, Real, Integer)                                                                  \
   __FAIAL_WEAK Integer name##_rn(Real x) { return (Integer)__faial_math("rint", x); }                                  \
   __FAIAL_WEAK Integer name##_rz(Real x) { return (Integer)x; }                                                        \
