@@ -6,12 +6,24 @@ use rand_pcg::Pcg64;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
-use verifier::{Check, Condition, Level};
+use verifier::{Check, Condition, Level, Size};
 
 /// The most launches that a contract allows, so that all can be run.
 const MAX_LAUNCHES: usize = 40;
 const MAX_BLOCKS: u32 = 4;
 const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The pointer parameters, of which kernels write all but the last.
+pub(super) const POINTERS: [&str; 4] = ["out", "aux", "res", "in"];
+
+/// Where the ranges of a contract are stated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stated {
+    Options,
+    Requires,
+    /// By the tests before a launch in host code, whose allocations give the sizes too.
+    Site,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Launch {
@@ -36,8 +48,9 @@ pub(super) struct Contract {
     m: Values,
     /// The verifier is not told the largest grid, so the launches are only some of those that it allows.
     pub open_grid: bool,
-    /// Ranges are stated by `__requires`, not by options.
-    in_source: bool,
+    stated: Stated,
+    /// Kernels may use CUDA's libraries, which take long to parse.
+    pub has_libraries: bool,
     pub level: Level,
     pub warp_sync: Option<u32>,
 }
@@ -110,7 +123,8 @@ impl Contract {
             grid,
             n: Values::among(random, &[0..=4, 0..=4, 0..=4, 0..=2, 3..=4, 0..=0, 3..=3, 4..=4]),
             m: Values::among(random, &[1..=4, 1..=4, 1..=2, 3..=4, 1..=1, 2..=2, 4..=4]),
-            in_source: random.random_bool(0.3),
+            stated: *[Stated::Requires, Stated::Site].get(random.random_range(0..4)).unwrap_or(&Stated::Options),
+            has_libraries: random.random_bool(0.1),
             level: *[Level::Block, Level::Grid].get(random.random_range(0..12)).unwrap_or(&Level::All),
             warp_sync: random.random_bool(0.15).then_some(lock_step),
         }
@@ -142,6 +156,10 @@ impl Contract {
         self.size() * MAX_BLOCKS
     }
 
+    pub fn shared_bytes(&self) -> u64 {
+        u64::from(self.size() + 4) * 4
+    }
+
     pub fn macros(&self) -> [(&'static str, u32); 3] {
         let warp = self.warp_sync.unwrap_or(self.capacity().min(32));
         [("CAP", self.capacity()), ("SIZE", self.size()), ("WARP", warp)]
@@ -156,6 +174,7 @@ impl Contract {
         tags.extend((self.block[0].step == 32).then_some("wide"));
         tags.extend((self.grid[0].max() > 1).then_some("blocks"));
         tags.extend(self.warp_sync.map(|_| "lockstep"));
+        tags.extend(self.has_libraries.then_some("libraries"));
         tags
     }
 
@@ -182,26 +201,60 @@ impl Contract {
         self.parameters().iter().filter_map(|(name, values)| Some(format!("{name}={}", values.only()?))).collect()
     }
 
-    fn assumptions(&self) -> Vec<String> {
-        if self.in_source { Vec::new() } else { self.ranges() }
+    /// What the options say; with a site, that is only how to check.
+    fn given(&self) -> Given {
+        if self.stated == Stated::Site {
+            return Given::default();
+        }
+        Given {
+            shapes: [&self.block, &self.grid].map(fixed_shape),
+            settings: self.settings(),
+            assumptions: if self.stated == Stated::Options { self.ranges() } else { Vec::new() },
+            sizes: POINTERS.map(|name| format!("{name}={}", self.words())).into(),
+            shared_bytes: Some(self.shared_bytes()),
+        }
     }
 
     /// The line that each kernel starts with.
     pub fn requires(&self) -> String {
-        let ranges = if self.in_source { self.ranges() } else { Vec::new() };
+        let ranges = if self.stated == Stated::Requires { self.ranges() } else { Vec::new() };
         ranges.iter().map(|range| format!("__requires({range}); ")).collect()
     }
 
+    /// The host function that launches the kernel, if that is how the contract is stated.
+    pub fn site(&self, kernel: &str) -> Option<String> {
+        let axes = [("bx", &self.block[0]), ("by", &self.block[1]), ("gx", &self.grid[0]), ("gy", &self.grid[1])];
+        let range = |(name, values): (&str, &Values)| match name {
+            "gx" if self.open_grid => "gx >= 1".to_owned(),
+            _ => values.condition(name),
+        };
+        let ranges: Vec<String> = axes.into_iter().chain(self.parameters()).map(range).collect();
+        let allocations = POINTERS.map(|name| format!("cudaMalloc(&{name}, {} * sizeof *{name});", self.words()));
+        let (ranges, allocations, bytes) = (ranges.join(" && "), allocations.join(" "), self.shared_bytes());
+        (self.stated == Stated::Site).then(|| {
+            format!(
+                "void launch_{kernel}(int bx, int by, int gx, int gy, int n, unsigned m) {{\n  \
+                 if (!({ranges})) return;\n  unsigned *out, *aux, *res; int *in;\n  {allocations}\n  \
+                 {kernel}<<<dim3(gx, gy), dim3(bx, by), {bytes}>>>(out, aux, res, in, n, m);\n}}\n"
+            )
+        })
+    }
+
+    /// Preconditions and fixes are left out, since they are proved by the same check as any kernel.
     pub fn options(&self) -> verifier::Options {
-        let valid = |condition: Result<Condition, _>| condition.expect("a contract's conditions are well formed");
+        let Given { shapes: [block_dim, grid_dim], settings, assumptions, sizes, shared_bytes } = self.given();
         verifier::Options {
-            block_dim: fixed_shape(&self.block),
-            grid_dim: fixed_shape(&self.grid),
-            params: self.settings().iter().map(|setting| valid(Condition::parse_setting(setting))).collect(),
-            assumptions: self.assumptions().iter().map(|assumption| valid(Condition::parse(assumption))).collect(),
+            block_dim,
+            grid_dim,
+            params: parsed(&settings, Condition::parse_setting),
+            assumptions: parsed(&assumptions, Condition::parse),
+            sizes: parsed(&sizes, Size::parse),
+            shared_bytes,
             level: self.level,
             warp_sync: self.warp_sync,
-            checks: vec![Check::Race, Check::Divergence],
+            checks: vec![Check::Race, Check::Divergence, Check::Bounds],
+            infer_preconditions: false,
+            propose_fixes: false,
             jobs: 1,
             timeout: TIMEOUT,
             ..verifier::Options::default()
@@ -209,15 +262,32 @@ impl Contract {
     }
 }
 
+#[derive(Default)]
+struct Given {
+    /// Of the block and the grid.
+    shapes: [Option<[u32; 3]>; 2],
+    settings: Vec<String>,
+    assumptions: Vec<String>,
+    sizes: Vec<String>,
+    shared_bytes: Option<u64>,
+}
+
+fn parsed<T>(texts: &[String], parse: fn(&str) -> Result<T, verifier::SyntaxError>) -> Vec<T> {
+    texts.iter().map(|text| parse(text).expect("a contract is well formed")).collect()
+}
+
 /// As options of `faial-rs check`.
 impl fmt::Display for Contract {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let given = self.given();
         write!(f, "--level {}", self.level)?;
-        for (option, shape) in [("block-dim", &self.block), ("grid-dim", &self.grid)] {
-            fixed_shape(shape).map_or(Ok(()), |[x, y, _]| write!(f, " --{option} {x},{y}"))?;
+        for (option, shape) in std::iter::zip(["block-dim", "grid-dim"], given.shapes) {
+            shape.map_or(Ok(()), |[x, y, _]| write!(f, " --{option} {x},{y}"))?;
         }
-        self.settings().iter().try_for_each(|setting| write!(f, " -p {setting}"))?;
-        self.assumptions().iter().try_for_each(|assumption| write!(f, " --assume '{assumption}'"))?;
+        given.settings.iter().try_for_each(|setting| write!(f, " -p {setting}"))?;
+        given.assumptions.iter().try_for_each(|assumption| write!(f, " --assume '{assumption}'"))?;
+        given.sizes.iter().try_for_each(|size| write!(f, " --size {size}"))?;
+        given.shared_bytes.map_or(Ok(()), |bytes| write!(f, " --shared-bytes {bytes}"))?;
         self.warp_sync.map_or(Ok(()), |size| write!(f, " --warp-sync {size}"))
     }
 }

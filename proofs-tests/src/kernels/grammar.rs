@@ -25,12 +25,13 @@ use rand_pcg::Pcg64;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-const RULE_FILES: [&str; 5] = [
+const RULE_FILES: [&str; 6] = [
     include_str!("rules/kernel.txt"),
     include_str!("rules/statements.txt"),
     include_str!("rules/numbers.txt"),
     include_str!("rules/idioms.txt"),
     include_str!("rules/programs.txt"),
+    include_str!("rules/libraries.txt"),
 ];
 
 /// How many recursive alternatives a kernel may take.

@@ -13,11 +13,15 @@ fn places(alarm: &Alarm) -> Vec<Place> {
 /// `exhaustive` says that the simulator ran every launch that the verifier allowed.
 pub(super) fn judge(report: &KernelReport, observed: &Observed, exhaustive: bool) -> Result<(), Fault> {
     judge_proofs(report, observed)?;
+    let exhaustive = exhaustive && observed.stray.is_none();
     report.alarms.iter().try_for_each(|alarm| judge_alarm(alarm, observed, exhaustive))
 }
 
 fn judge_proofs(report: &KernelReport, observed: &Observed) -> Result<(), Fault> {
     let proved = |check| report.verdicts.get(&check) == Some(&Verdict::Proved);
+    if let Some(stray) = observed.stray.as_ref().filter(|_| proved(Check::Bounds)) {
+        return Err(FaultKind::WrongProof.because(format!("an access leaves its array {stray}")));
+    }
     if let Some(input) = &observed.divergence
         && (proved(Check::Divergence) || (observed.block_diverges && proved(Check::Race)))
     {
@@ -36,14 +40,10 @@ fn judge_proofs(report: &KernelReport, observed: &Observed) -> Result<(), Fault>
 }
 
 fn judge_alarm(alarm: &Alarm, observed: &Observed, exhaustive: bool) -> Result<(), Fault> {
-    let seen = match alarm.check {
-        Check::Race => !observed.races.is_empty(),
-        _ => observed.divergence.is_some(),
-    };
     let refuted = alarm.hangs_on.iter().any(|cause| cause.cause == verifier::NOT_REPRODUCED);
     let kind = match alarm.certainty {
         Verdict::Potential if refuted => FaultKind::WrongAlarm,
-        Verdict::True if exhaustive && !seen => FaultKind::WrongAlarm,
+        Verdict::True if exhaustive && !observed.has(alarm.check) => FaultKind::WrongAlarm,
         Verdict::True | Verdict::Confirmed if exhaustive && !alarm.replayed => FaultKind::NotReplayed,
         _ => return Ok(()),
     };
@@ -52,12 +52,12 @@ fn judge_alarm(alarm: &Alarm, observed: &Observed, exhaustive: bool) -> Result<(
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Case, Examined, examine};
+    use super::super::{Case, Examined, PARAMETERS, examine};
     use super::*;
 
     /// Seed 0 has blocks of several threads.
     fn examined(statement: &str) -> Examined {
-        let text = format!("__global__ void k0(unsigned *res, int n, unsigned m) {{ {statement} }}");
+        let text = format!("__global__ void k0({PARAMETERS}) {{ {statement} }}");
         examine(&[Case::new(0).with_text(&text)]).remove(0).unwrap().unwrap()
     }
 
@@ -71,7 +71,11 @@ mod tests {
         let racy = examined("res[0] = blockIdx.x + threadIdx.x;");
         let racy_elsewhere = examined("n++; res[0] = blockIdx.x + threadIdx.x;");
         let divergent = examined("if (threadIdx.x) __syncthreads(); res[0] = 1;");
+        let stray = examined("res[-1 - (int)(blockIdx.x * 64 + threadIdx.x)] = 1;");
         assert_eq!(kind(&safe.report, &safe.observed), None);
+        assert_eq!(kind(&stray.report, &stray.observed), None);
+        assert_eq!(kind(&safe.report, &stray.observed), Some(FaultKind::WrongProof));
+        assert_eq!(kind(&stray.report, &safe.observed), Some(FaultKind::WrongAlarm));
         assert_eq!(kind(&racy.report, &racy.observed), None);
         assert_eq!(kind(&safe.report, &racy.observed), Some(FaultKind::WrongProof));
         assert_eq!(kind(&safe.report, &divergent.observed), Some(FaultKind::WrongProof));

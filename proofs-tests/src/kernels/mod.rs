@@ -25,6 +25,11 @@ const LIBRARY: &str = include_str!("rules/library.cuh");
 const FILE: &str = "generated.cu";
 /// Marks a kernel whose results depend on the order of its atomics.
 const UNORDERED: &str = "// in any order";
+const INCLUDES: &str = "#include <cooperative_groups/memcpy_async.h>\n#include <cooperative_groups/reduce.h>\n\
+    #include <cooperative_groups/scan.h>\n#include <cub/block/block_reduce.cuh>\n#include <cub/block/block_scan.cuh>\n\
+    #include <cuda/atomic>\n#include <cuda_pipeline.h>\nnamespace cg = cooperative_groups;\n";
+#[cfg(test)]
+const PARAMETERS: &str = "unsigned *out, unsigned *aux, unsigned *res, const int *in, int n, unsigned m";
 
 /// Kernels that share a contract and a parse.
 const BATCH: u64 = 10;
@@ -128,8 +133,10 @@ fn defines(contract: &Contract) -> String {
 /// The cases share a contract.
 fn source(cases: &[Case]) -> String {
     let contract = &cases[0].contract;
-    let kernels: String = cases.iter().map(|case| shrink::indented(&case.text)).collect();
-    format!("// faial-rs check {FILE} {contract}\n{}{LIBRARY}{kernels}", defines(contract))
+    let kernel = |case: &Case| shrink::indented(&case.text) + &contract.site(&case.name()).unwrap_or_default();
+    let kernels: String = cases.iter().map(kernel).collect();
+    let includes = if contract.has_libraries { INCLUDES } else { "" };
+    format!("// faial-rs check {FILE} {contract}\n{includes}{}{LIBRARY}{kernels}", defines(contract))
 }
 
 /// A whole file, whose first line gives the options.
@@ -173,7 +180,9 @@ fn simulate(program: &jaminan::Program, case: &Case) -> Result<Option<(Observed,
     let kernel = kernel.ok_or_else(|| FaultKind::Failed.because("the frontend lost the kernel"))?;
     let simulator = Simulator::new(program, kernel).map_err(|gap| FaultKind::Failed.because(gap.detail))?;
     match observe::observe(&simulator, &case.contract) {
-        Ok(observed) if case.text.contains(UNORDERED) => Ok(Some((observed, Vec::new()))),
+        Ok(observed) if case.contract.has_libraries || case.text.contains(UNORDERED) || observed.stray.is_some() => {
+            Ok(Some((observed, Vec::new())))
+        }
         Ok(observed) => Ok(Some((observed, observe::samples(&simulator, &case.contract)))),
         Err(Unfit::Undefined) => Ok(None),
         Err(Unfit::Stopped(ending)) => Err(FaultKind::Failed.because(ending)),
@@ -199,7 +208,7 @@ pub fn check(seeds: Range<u64>, mut found: impl FnMut(Disagreement)) -> io::Resu
                 Ok(Some(examined)) => {
                     note(&case, case.judge(&examined));
                     let Examined { observed, report, samples } = examined;
-                    tally.add(case.seed, &report, !observed.races.is_empty(), observed.divergence.is_some());
+                    tally.add(case.seed, &report, &observed);
                     trials.extend((!samples.is_empty()).then_some(Trial { case, samples }));
                 }
                 Ok(None) => tally.discarded += 1,

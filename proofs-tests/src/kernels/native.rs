@@ -89,14 +89,13 @@ pub(super) fn check(trials: &[Trial]) -> io::Result<Vec<Result<(), Fault>>> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::examine;
+    use super::super::{PARAMETERS, examine};
     use super::*;
 
     #[test]
     fn other_results_and_crashes_are_caught() {
         let kernel = |seed: u64, body: &str| {
-            let parameters = "unsigned *out, unsigned *aux, unsigned *res, const int *in, int n, unsigned m";
-            Case::new(seed).with_text(&format!("__global__ void k{seed}({parameters}) {{ {body} }}"))
+            Case::new(seed).with_text(&format!("__global__ void k{seed}({PARAMETERS}) {{ {body} }}"))
         };
         let trial = |seed, body| {
             let samples = examine(&[kernel(seed, "res[3] = 9;")]).remove(0).unwrap().unwrap().samples;

@@ -1,17 +1,17 @@
 //! Runs a kernel in the simulator, on every launch of its contract.
 
-use super::contract::{Contract, Launch};
+use super::contract::{Contract, Launch, POINTERS};
 use jaminan::Span;
-use simulator::{Array, Doubt, Ending, Fill, Input, Run, Simulator};
+use simulator::{Array, Breach, Doubt, Ending, Fill, Input, Run, Simulator};
 use std::collections::BTreeMap;
-use verifier::Level;
+use verifier::{Check, Level};
 
 const FILLS: [Fill; 4] =
     [Fill::Random { seed: 1, low: 0, high: 9 }, Fill::Zeros, Fill::Iota, Fill::Random { seed: 2, low: 0, high: 2 }];
 const MAX_STEPS: u64 = 5_000_000;
 
 /// The pointer parameters that kernels write.
-pub(super) const OUTPUTS: [&str; 3] = ["out", "aux", "res"];
+pub(super) const OUTPUTS: [&str; 3] = [POINTERS[0], POINTERS[1], POINTERS[2]];
 
 /// A line and a column.
 pub(super) type Place = (u32, u32);
@@ -24,11 +24,23 @@ pub(super) struct Observed {
     pub divergence: Option<String>,
     /// Some divergence is at a block barrier, which rules out a proof of race freedom too.
     pub block_diverges: bool,
+    /// An access left its array. What follows is undefined, so no later input was run.
+    pub stray: Option<String>,
+}
+
+impl Observed {
+    pub fn has(&self, check: Check) -> bool {
+        match check {
+            Check::Race => !self.races.is_empty(),
+            Check::Bounds => self.stray.is_some(),
+            _ => self.divergence.is_some(),
+        }
+    }
 }
 
 /// Why a kernel says nothing about the verifier.
 pub(super) enum Unfit {
-    /// A slip took it out of bounds, or into other undefined behaviour.
+    /// A slip took it into undefined behaviour that no check is about.
     Undefined,
     /// The simulator did not get to its end.
     Stopped(String),
@@ -44,8 +56,8 @@ pub(super) struct Sample {
 
 fn input(contract: &Contract, launch: Launch, fill: Fill) -> Input {
     let mut input = Input::new(launch.grid, launch.block).scalar("n", launch.n).scalar("m", launch.m).filled(fill);
-    input.sizes = OUTPUTS.iter().chain(&["in"]).map(|&name| (name.into(), u64::from(contract.words()) * 4)).collect();
-    input.shared_bytes = Some(u64::from(contract.size() + 4) * 4);
+    input.sizes = POINTERS.iter().map(|&name| (name.into(), u64::from(contract.words()) * 4)).collect();
+    input.shared_bytes = Some(contract.shared_bytes());
     input
 }
 
@@ -72,8 +84,11 @@ pub(super) fn observe(simulator: &Simulator, contract: &Contract) -> Result<Obse
         for (number, fill) in FILLS.into_iter().enumerate() {
             options.descending = number % 2 == 1;
             let run = simulator.run(&input(contract, launch, fill), &options);
-            check_defined(&run)?;
             let shown_by = || format!("{launch:?}, memory filled with {fill}");
+            if let Some(place) = stray(&run) {
+                return Ok(Observed { stray: Some(format!("at {place:?} on {}", shown_by())), ..observed });
+            }
+            check_defined(&run)?;
             // Any other doubt means that the simulator invented a value, which two writes may well have in common.
             for race in run.races.iter().filter(|race| matches!(race.doubt, None | Some(Doubt::ExitedThread))) {
                 let mut places = race.accesses.map(|access| place(access.span));
@@ -91,6 +106,12 @@ pub(super) fn observe(simulator: &Simulator, contract: &Contract) -> Result<Obse
         }
     }
     Ok(observed)
+}
+
+/// Where an access left its array, if no race or divergence can have led it there.
+fn stray(run: &Run) -> Option<Place> {
+    let first = run.out_of_bounds.first().filter(|_| run.races.is_empty() && run.divergences.is_empty())?;
+    (first.doubt.is_none() && matches!(first.breach, Breach::Size { .. })).then(|| place(first.access.span))
 }
 
 fn place(span: Span) -> Place {

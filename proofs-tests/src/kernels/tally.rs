@@ -1,5 +1,6 @@
 //! What a run over many kernels came to.
 
+use super::observe::Observed;
 use std::collections::BTreeMap;
 use std::fmt;
 use verifier::{Check, KernelReport, Verdict};
@@ -11,7 +12,7 @@ const CAUSES: usize = 12;
 pub struct Tally {
     /// Simulated and verified.
     pub kernels: u64,
-    /// Those of them in which the simulator saw a race or a divergent barrier.
+    /// Those of them in which the simulator saw a defect.
     pub defective: u64,
     /// Those of them that also ran natively.
     pub native: u64,
@@ -25,14 +26,14 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, seed: u64, report: &KernelReport, race: bool, divergence: bool) {
+    pub(super) fn add(&mut self, seed: u64, report: &KernelReport, observed: &Observed) {
+        let is_defective = report.verdicts.keys().any(|&check| observed.has(check));
         self.kernels += 1;
-        self.defective += u64::from(race || divergence);
+        self.defective += u64::from(is_defective);
         for (&check, &verdict) in &report.verdicts {
-            let seen = if check == Check::Race { race } else { divergence };
-            *self.verdicts.entry((check, seen, verdict)).or_default() += 1;
+            *self.verdicts.entry((check, observed.has(check), verdict)).or_default() += 1;
         }
-        if !race && !divergence && matches!(report.verdict(), Verdict::Potential | Verdict::Unknown) {
+        if !is_defective && matches!(report.verdict(), Verdict::Potential | Verdict::Unknown) {
             let causes = report.alarms.iter().flat_map(|alarm| &alarm.hangs_on).map(|cause| &cause.cause);
             let cause = causes.chain(report.gaps.iter().map(|gap| &gap.cause)).next().map_or("", String::as_str);
             let unnamed: Vec<&str> = cause.split('`').step_by(2).collect();
