@@ -1,6 +1,9 @@
 // The math library beyond what the prelude has, for device and host code alike.
 #pragma once
 
+#include <faial/integers.h>
+#include <faial/math.h>
+
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LOG10E 0.43429448190325182765

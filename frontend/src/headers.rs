@@ -47,7 +47,7 @@ mod tests {
     use super::*;
     use crate::Options;
     use crate::clang::{self, Unit};
-    use crate::prelude::{PARTS, Prelude};
+    use crate::prelude::{FUNCTIONS, PARTS, Prelude};
 
     fn errors(source: &str, full: bool, flags: &[&str]) -> Vec<String> {
         clang::attach().unwrap();
@@ -73,9 +73,21 @@ mod tests {
     }
 
     #[test]
-    fn each_part_of_the_full_prelude_parses_with_the_light_one() {
-        for (header, _) in PARTS {
-            assert_eq!(errors(&format!("#include <{header}>"), false, &["-nostdinc"]), [""; 0], "{header}");
+    fn each_part_of_the_full_prelude_parses_with_the_sparse_one() {
+        for header in PARTS.map(|part| part.0).into_iter().chain(FUNCTIONS.map(|part| part.0)) {
+            let flags = ["-nostdinc", "-D__FAIAL_SPARSE_PRELUDE"];
+            assert_eq!(errors(&format!("#include <{header}>"), false, &flags), [""; 0], "{header}");
+        }
+    }
+
+    /// A missing function costs a second parse, but a missing macro could pass for undefined.
+    #[test]
+    fn each_macro_that_the_sparse_prelude_lacks_calls_for_its_header() {
+        for (header, stems) in FUNCTIONS {
+            let text = String::from_utf8_lossy(FILES.iter().find(|file| file.0 == header).unwrap().1);
+            for name in text.lines().filter_map(|line| line.strip_prefix("#define ")) {
+                assert!(stems.split_whitespace().chain(["__FAIAL"]).any(|stem| name.starts_with(stem)), "{name}");
+            }
         }
     }
 

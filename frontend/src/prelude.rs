@@ -3,18 +3,46 @@
 //! The full prelude takes several times as long to parse as a small kernel does. A wrong guess costs only a second parse.
 
 use crate::headers::EPILOGUE;
+use crate::lexer::{self, TokenKind};
 use crate::sketch::Includes;
 use std::collections::BTreeSet;
 
-/// Headers of the full prelude that read none of the system's, each with pieces of the names that call for it.
-pub const PARTS: [(&str, &[&str]); 3] = [
+/// What the sparse prelude leaves out of the light one: headers, each with the beginnings of the names that it declares.
+pub const FUNCTIONS: [(&str, &str); 7] = [
+    ("faial/atomics.h", "atomic"),
+    ("faial/integers.h", "min max umin umax llm ullm abs labs llabs __mul __umul __popc __clz __ffs __brev"),
+    ("faial/make_vectors.h", "make_"),
+    (
+        "faial/math.h",
+        "INFINITY NAN HUGE_VAL M_PI fabs floor ceil trunc round rint sqrt exp log sin cos tanh pow rsqrt fmin fma \
+         __expf __logf __fdividef __saturatef saturate __float_as __int_as __uint_as __double_as __longlong_as",
+    ),
+    ("faial/memory.h", "NULL __ld __st memcpy memset __cvta malloc free printf"),
+    ("faial/warp.h", "__shfl __ballot __any __all __uni __activemask __match __reduce"),
+    (
+        "math.h",
+        "std M_ MAXFLOAT HUGE_VALL FP_ float_t double_t cbrt rcbrt expm1 exp10 log10 log1p logb tan asin acos atan sinh \
+         cosh sinpi cospi sincos erf tgamma lgamma hypot rhypot fmod remainder copysign nearbyint norm3d norm4d normcdf \
+         rnorm fdi cyl_ nextafter lrint llrint lround llround isnan isinf isfinite isnormal __isnan __isinf signbit \
+         fpclassify nan ldexp scalbn ilogb frexp modf",
+    ),
+];
+
+/// Pieces of the macros for the limits of integers. An `#if` takes a missing one for 0, with no error.
+const LIMITS: &[&str] = &["T_MAX", "G_MAX", "R_MAX", "T_MIN", "CHAR_BIT"];
+
+/// Small headers of the full prelude, each with pieces of the names that call for it.
+pub const PARTS: [(&str, &[&str]); 6] = [
+    ("faial/random.h", &["curandState"]),
+    ("limits.h", LIMITS),
+    ("stdint.h", LIMITS),
     ("faial/rounding.h", &["__sin", "__cos", "__pow", "_rn(", "_rz("]),
     ("faial/textures.h", &["texture<", "texture <", "cudaTexture"]),
     ("math_constants.h", &["CUDART_"]),
 ];
 
-/// Pieces of the macros that nvcc defines unasked and the light prelude does not. An `#if` takes them for 0, with no error.
-const MACROS: [&str; 8] = ["T_MAX", "G_MAX", "R_MAX", "T_MIN", "CHAR_BIT", "__WORDSIZE", "__GLIBC", "__CUDA_RUNTIME"];
+/// Pieces of the other macros that nvcc defines unasked and the light prelude does not.
+const MACROS: [&str; 3] = ["__WORDSIZE", "__GLIBC", "__CUDA_RUNTIME"];
 
 /// Pieces of the errors that `vector_math.h` may mend.
 const VECTOR_ERRORS: &str = "float2 float3 float4 int2 int3 int4 overloaded 'clamp' 'lerp' 'dot' 'cross' 'length' \
@@ -28,7 +56,9 @@ pub fn may_want_vector_math(error: &str) -> bool {
 pub struct Prelude {
     /// All that CUDA code may use with no include, at the price of the C library's headers.
     pub full: bool,
-    /// Of [`PARTS`], for the light one.
+    /// Has none of [`FUNCTIONS`] but those among `parts`.
+    pub sparse: bool,
+    /// Of [`PARTS`] and [`FUNCTIONS`].
     pub parts: BTreeSet<&'static str>,
     /// The arithmetic on vectors of the CUDA samples. nvcc has none, so it could win over a file's own templates.
     pub vector_math: bool,
@@ -39,7 +69,7 @@ pub struct Prelude {
 /// What the texts of a file and its own headers suggest.
 #[derive(Clone, Default)]
 pub struct Hints {
-    pub parts: BTreeSet<&'static str>,
+    parts: BTreeSet<&'static str>,
     includes_own_header: bool,
     includes_library: bool,
     tests_macro: bool,
@@ -48,8 +78,11 @@ pub struct Hints {
 impl Prelude {
     pub fn flags(&self) -> impl Iterator<Item = String> {
         let renames = self.withdrawn.iter().map(|name| format!("-D{name}=__faial_withdrawn_{name}"));
-        let levels =
-            [self.full.then_some("-D__FAIAL_FULL_PRELUDE"), self.vector_math.then_some("-D__FAIAL_VECTOR_MATH")];
+        let levels = [
+            self.full.then_some("-D__FAIAL_FULL_PRELUDE"),
+            (self.sparse && !self.full).then_some("-D__FAIAL_SPARSE_PRELUDE"),
+            self.vector_math.then_some("-D__FAIAL_VECTOR_MATH"),
+        ];
         renames.chain(levels.into_iter().flatten().map(String::from))
     }
 
@@ -68,11 +101,27 @@ impl Hints {
             self.includes_own_header |= is_own;
             self.includes_library |= !is_own && name != "cuda.h";
         }
+        if !self.includes_library {
+            self.add_functions(text);
+        }
         let text = String::from_utf8_lossy(text);
         let mut directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
         self.tests_macro |= directives.any(|line| MACROS.iter().any(|piece| line.contains(piece)));
         let mentioned = PARTS.iter().filter(|(_, pieces)| pieces.iter().any(|piece| text.contains(piece)));
         self.parts.extend(mentioned.map(|(header, _)| header));
+    }
+
+    fn add_functions(&mut self, text: &[u8]) {
+        let names = lexer::tokens(text).into_iter().filter(|token| token.kind == TokenKind::Identifier);
+        let names: BTreeSet<&str> = names.map(|token| token.text).collect();
+        let begins_a_name = |stem: &str| names.range(stem..).next().is_some_and(|name| name.starts_with(stem));
+        let mentioned = FUNCTIONS.iter().filter(|(_, stems)| stems.split_whitespace().any(begins_a_name));
+        self.parts.extend(mentioned.map(|(header, _)| header));
+    }
+
+    /// Our other headers, and the system's, count on all of the light prelude.
+    pub fn prelude(&self, full: bool) -> Prelude {
+        Prelude { full, sparse: !self.includes_library, parts: self.parts.clone(), ..Prelude::default() }
     }
 
     /// A file that is part of a project nearly always needs it.

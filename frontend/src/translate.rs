@@ -91,6 +91,11 @@ fn with_source<T: Send>(
     if repository.is_none() {
         hints.add(text, &sketch::includes(text));
     }
+    let words = [&options.defines, &options.instantiate]
+        .into_iter()
+        .flatten()
+        .chain(options.launched.iter().map(|it| &it.instance));
+    words.for_each(|text| hints.add(text.as_bytes(), &Default::default()));
     let source = Source { name, text, command_line, options, repository, hints, read: RefCell::default() };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || work(&source));
@@ -156,8 +161,7 @@ impl Source<'_> {
 
     /// Each parse may suggest a change, and a change may clash with the file in its turn.
     fn attempt(&self, full: bool, flags: &'static [&'static str]) -> Result<Attempt, Error> {
-        let prelude = Prelude { full, parts: self.hints.parts.clone(), ..Prelude::default() };
-        let mut best = self.attempt_with(&Setup { prelude, flags })?;
+        let mut best = self.attempt_with(&Setup { prelude: self.hints.prelude(full), flags })?;
         let mut next = self.amended(&best);
         for _ in 0..2 {
             let Some(setup) = next else { break };

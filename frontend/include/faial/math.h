@@ -56,6 +56,7 @@ __FAIAL_WEAK float __expf(float x) { return __faial_math("exp", x); }
 __FAIAL_WEAK float __logf(float x) { return __faial_math("log", x); }
 __FAIAL_WEAK float __fdividef(float x, float y) { return x / y; }
 __FAIAL_WEAK float __saturatef(float x) { return __faial_minimum(__faial_maximum(x, 0.0f), 1.0f); }
+__FAIAL_WEAK float saturate(float x) { return __saturatef(x); }
 
 __FAIAL_WEAK int __float_as_int(float x) { return __faial_reinterpret<int>(x); }
 __FAIAL_WEAK unsigned __float_as_uint(float x) { return __faial_reinterpret<unsigned>(x); }

@@ -1,8 +1,10 @@
 // What every file sees before its first line. The frontend force-includes this, with this folder as `-isystem`.
 //
 // Levels
-// - Light, the default: the device language, with no system header, so that a small kernel parses in milliseconds.
-//   `prelude.rs` adds to it the parts of the full one that a file mentions.
+// - Light, the default: the device language, with no system header. `prelude.rs` adds to it the parts of the full one
+//   that a file mentions.
+// - Sparse, with `-D__FAIAL_SPARSE_PRELUDE`, for a file that includes no library: the functions too are added only if
+//   they are mentioned, so that a small kernel parses in milliseconds.
 // - Full, with `-D__FAIAL_FULL_PRELUDE`, for a file that has errors at the light level: what nvcc includes unasked
 //   (`cuda_runtime.h` and parts of the C library), and what older code uses with no include.
 //
@@ -30,15 +32,20 @@
 #include <faial/launch.h>
 
 #include <faial/annotations.h>
-#include <faial/atomics.h>
 #include <faial/barriers.h>
+
+#include <assert.h>
+
+#ifndef __FAIAL_SPARSE_PRELUDE
+#include <faial/atomics.h>
 #include <faial/integers.h>
+#include <faial/make_vectors.h>
 #include <faial/math.h>
 #include <faial/memory.h>
 #include <faial/warp.h>
 
-#include <assert.h>
 #include <math.h>
+#endif
 
 #ifdef __FAIAL_VECTOR_MATH
 #include <faial/vector_math.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <faial/bits.h>
+#include <math.h>
 
 #define __FAIAL_ROUND_TO_INTEGER(name, Real, Integer)                                                                  \
   __FAIAL_WEAK Integer name##_rn(Real x) { return (Integer)__faial_math("rint", x); }                                  \
@@ -65,4 +66,3 @@ __FAIAL_WEAK float __log10f(float x) { return __faial_math("log10", x); }
 __FAIAL_WEAK float __exp10f(float x) { return __faial_math("pow", 10.0f, x); }
 __FAIAL_WEAK float __powf(float x, float y) { return __faial_math("pow", x, y); }
 __FAIAL_WEAK void __sincosf(float x, float *sine, float *cosine) { ::sincos(x, sine, cosine); }
-__FAIAL_WEAK float saturate(float x) { return __saturatef(x); }

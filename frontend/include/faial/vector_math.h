@@ -1,6 +1,10 @@
 // Arithmetic on vector types, which the CUDA samples define and kernels cut out of them use with no include.
 #pragma once
 
+#include <faial/integers.h>
+#include <faial/make_vectors.h>
+#include <faial/math.h>
+
 // Applies `part(field, ...)` to each field.
 #define __FAIAL_EACH2(part, ...) part(x, __VA_ARGS__), part(y, __VA_ARGS__)
 #define __FAIAL_EACH3(part, ...) __FAIAL_EACH2(part, __VA_ARGS__), part(z, __VA_ARGS__)

@@ -24,6 +24,11 @@ impl<'a> Evaluator<'a> {
         Evaluator { terms, model, known: model.chosen.iter().map(|(&term, &value)| (term, Some(value))).collect() }
     }
 
+    /// How many terms it has evaluated.
+    pub fn count(&self) -> usize {
+        self.known.len()
+    }
+
     pub fn holds(&mut self, condition: Term) -> bool {
         self.value(condition) == Some(1)
     }

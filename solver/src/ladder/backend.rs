@@ -13,7 +13,9 @@ use z3::{Context, ContextHandle, FuncDecl, Params, SatResult, Solver, Sort, Stat
 
 /// Z3's arithmetic solvers in the order in which they are tried, each with how much more time a unit of its work takes.
 /// Work is limited, not time: that would make answers depend on the machine, and hangs Z3 4.8.12.
-const ARITHMETIC_SOLVERS: [(u32, u32); 2] = [(2, 1), (6, 5)];
+const ARITHMETIC_SOLVERS: [(u32, u32); 2] = [(2, 1), (6, 10)];
+/// With less of its own work, a further solver gets nowhere.
+const LEAST_FOR_A_RETRY: u32 = 20_000;
 /// What it costs to set up a check, in Z3's units of work.
 const WORK_FOR_A_CHECK: u64 = 5000;
 
@@ -98,6 +100,12 @@ impl Assignment {
     }
 }
 
+impl FromIterator<(Monomial, i128)> for Assignment {
+    fn from_iter<I: IntoIterator<Item = (Monomial, i128)>>(values: I) -> Assignment {
+        Assignment(values.into_iter().collect())
+    }
+}
+
 pub enum Check {
     Sat(Assignment),
     /// With the assumptions that the refutation used.
@@ -130,6 +138,9 @@ impl Translation {
         self.catch_up(system, problem);
         let assumed: Vec<Bool> = assumptions.iter().map(|&formula| self.formula(system, formula)).collect();
         for (tactic, (_, weight)) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS) {
+            if weight > 1 && limit / weight < LEAST_FOR_A_RETRY {
+                break;
+            }
             let (solver, mut params) = (tactic.solver(), Params::new());
             params.set_u32("rlimit", limit / weight);
             params.set_bool("unsat_core", !assumed.is_empty());

@@ -1,7 +1,7 @@
 //! Splitting a query by the values of its inputs.
 
+use super::attempt::Attempt;
 use super::encode::Ranges;
-use super::search::Attempt;
 use super::system::{Meaning, Range, Var};
 use protocol::{Role, Terms};
 

@@ -1,6 +1,6 @@
 //! A search for a witness with no solver: small inputs change one at a time, to bring false conditions nearer to true.
 //!
-//! Where indices multiply and divide many free sizes, witnesses abound but the linear problem is too large for Z3.
+//! Where indices multiply and divide many free sizes, witnesses abound but the problem is too large to solve in order.
 
 use super::backend::Assignment;
 use super::encode::Encoder;
@@ -11,7 +11,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
 /// How many terms a search may evaluate.
-const WORK: usize = 1_500_000;
+const WORK: usize = 800_000;
+/// So many of those take as long as one of the ladder's units of work.
+const TERMS_FOR_A_UNIT: usize = 6;
 const MOVES_FOR_A_START: usize = 100;
 /// How many inputs of a false condition are tried for one move.
 const INPUTS_FOR_A_MOVE: usize = 12;
@@ -103,8 +105,13 @@ impl Descent {
         Descent { nodes, states, inputs, goals, applications, constants, work: 0, draws: 0 }
     }
 
+    /// In the ladder's units.
+    pub fn work(&self) -> u64 {
+        (self.work / TERMS_FOR_A_UNIT) as u64
+    }
+
     /// The first values in which every condition seems to hold that `accept` makes something of.
-    pub fn find<T>(mut self, mut accept: impl FnMut(&Assignment) -> Option<T>) -> Option<T> {
+    pub fn find<T>(&mut self, mut accept: impl FnMut(&Assignment) -> Option<T>) -> Option<T> {
         for start in 0.. {
             self.restart(start);
             for _ in 0..MOVES_FOR_A_START {

@@ -3,10 +3,12 @@
 //! `Unsat` is never wrong under the assumption about integers: every step replaces the conditions by ones that they
 //! imply. `Sat` is never wrong at all: its model has passed [`protocol::Evaluator`], which knows nothing of the encoding.
 
+mod attempt;
 mod backend;
 mod cases;
 mod descent;
 mod encode;
+mod explore;
 mod lemmas;
 mod overflow;
 mod problem;
@@ -19,23 +21,25 @@ mod witness;
 
 pub use overflow::always_overflows;
 
+use attempt::Attempt;
 use backend::{Engine, Interrupter, Translation};
 use encode::{Encoder, Ranges};
 use problem::Problem;
 use propagate::propagate;
 use protocol::{Model, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-use search::{Attempt, Search};
+use search::Search;
 use slice::Slicer;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::ScopedJoinHandle;
 use std::time::{Duration, Instant};
 use system::Formula;
 
 /// Terms are walked recursively, and unrolled loops make them deep.
 const STACK_BYTES: usize = 512 << 20;
 /// What one query may spend, in the units of [`Ladder::work`].
-const WORK_FOR_A_QUERY: u64 = 8_000_000;
+const WORK_FOR_A_QUERY: u64 = 4_000_000;
 /// An interrupt between two checks is lost, so it is repeated.
 const INTERRUPT_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -70,6 +74,8 @@ struct Session {
     ceiling: u64,
     interrupter: Interrupter,
     engine: OnceCell<Engine>,
+    /// The work that was done without Z3.
+    own_work: Cell<u64>,
 }
 
 impl Session {
@@ -78,7 +84,11 @@ impl Session {
     }
 
     fn work(&self) -> u64 {
-        self.engine.get().map_or(0, Engine::work)
+        self.own_work.get() + self.engine.get().map_or(0, Engine::work)
+    }
+
+    fn charge(&self, work: u64) {
+        self.own_work.update(|own| own + work);
     }
 
     fn engine(&self) -> &Engine {
@@ -112,6 +122,7 @@ pub fn with_ladder<T: Send>(deadline: Option<Instant>, work: impl FnOnce(&mut La
                     ceiling: u64::MAX,
                     interrupter: interrupter.clone(),
                     engine: OnceCell::new(),
+                    own_work: Cell::new(0),
                 },
                 encoder: Encoder::default(),
                 slicer: Slicer::default(),
@@ -128,8 +139,12 @@ pub fn with_ladder<T: Send>(deadline: Option<Instant>, work: impl FnOnce(&mut La
                 patience = INTERRUPT_INTERVAL;
             }
         }
-        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        joined(worker)
     })
+}
+
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl Ladder {
@@ -143,9 +158,47 @@ impl Ladder {
         matches!(self.solve(terms, conditions, Goal::Proof), Answer::Unsat)
     }
 
+    /// As [`Ladder::refutes`], by what is known already and by intervals alone.
+    pub fn refutes_plainly(&mut self, terms: &Terms, conditions: &[Term]) -> bool {
+        let whole = self.encoder.conjunction(terms, conditions);
+        self.is_plainly_false(whole)
+    }
+
+    /// Which of the queries are refuted by this ladder and a second one, which take every other hard query. Each stops at
+    /// its first failure. The answers and the work are the same whether or not the two run `at_once`.
+    pub fn refutes_each(&mut self, terms: &Terms, queries: &[Vec<Term>], at_once: bool) -> Vec<bool> {
+        let forms: Vec<Formula> = queries.iter().map(|query| self.encoder.conjunction(terms, query)).collect();
+        let mut hard: Vec<usize> = Vec::new();
+        for (position, &form) in forms.iter().enumerate() {
+            if !self.is_plainly_false(form) && hard.iter().all(|&other| forms[other] != form) {
+                hard.push(position);
+            }
+        }
+        let refute = |ladder: &mut Ladder, first: usize| -> Vec<Formula> {
+            let own = hard.iter().skip(first).step_by(2);
+            own.take_while(|&&at| ladder.refutes(terms, &queries[at])).map(|&at| forms[at]).collect()
+        };
+        let Session { deadline, work_for_a_query, ceiling, .. } = self.session;
+        let ceiling = ceiling.saturating_sub(self.work());
+        let second = || {
+            with_ladder(deadline, |ladder| {
+                (ladder.session.work_for_a_query, ladder.session.ceiling) = (work_for_a_query, ceiling);
+                (refute(ladder, 1), ladder.work())
+            })
+        };
+        let (refuted, (others, work)) = std::thread::scope(|scope| {
+            let running = at_once.then(|| scope.spawn(second));
+            let refuted = refute(self, 0);
+            (refuted, running.map_or_else(second, joined))
+        });
+        self.session.charge(work);
+        self.refuted.extend(refuted.into_iter().chain(others));
+        forms.iter().map(|form| self.refuted.contains(form)).collect()
+    }
+
     /// From here on, gives up on a query much sooner.
     pub fn economize(&mut self) {
-        self.session.work_for_a_query = self.session.work_for_a_query.min(WORK_FOR_A_QUERY / 10);
+        self.session.work_for_a_query = self.session.work_for_a_query.min(WORK_FOR_A_QUERY / 5);
     }
 
     /// Gives no query more than a quarter of the allowance, and gives up on all once the work has passed the ceiling.
@@ -154,7 +207,7 @@ impl Ladder {
         self.session.ceiling = ceiling.unwrap_or(u64::MAX);
     }
 
-    /// What Z3 has done so far. It is the same on every run; 5 to 20 million take a second.
+    /// What has been done so far, in Z3's units. It is the same on every run; 5 to 10 million take a second.
     pub fn work(&self) -> u64 {
         self.session.work()
     }
@@ -163,7 +216,8 @@ impl Ladder {
     pub fn smt(&mut self, terms: &Terms, conditions: &[Term]) -> String {
         let query = self.encoder.conjunction(terms, conditions);
         let ranges = propagate(&mut self.encoder.system, query);
-        if let Some(attempt) = ranges.and_then(|ranges| Attempt::new(terms, conditions, ranges)) {
+        if let Some(mut attempt) = ranges.and_then(|ranges| Attempt::new(terms, conditions, ranges, &Cell::default())) {
+            attempt.linearise();
             return Translation::text(terms, &attempt.encoder.system, &attempt.problem);
         }
         let mut problem = Problem::default();
@@ -171,10 +225,15 @@ impl Ladder {
         format!("; refuted by intervals and divisibility\n{}", Translation::text(terms, &self.encoder.system, &problem))
     }
 
+    fn is_plainly_false(&mut self, formula: Formula) -> bool {
+        let is_false = self.refuted.contains(&formula) || propagate(&mut self.encoder.system, formula).is_none();
+        self.refuted.extend(is_false.then_some(formula));
+        is_false
+    }
+
     fn solve(&mut self, terms: &Terms, conditions: &[Term], goal: Goal) -> Answer {
         let whole = self.encoder.conjunction(terms, conditions);
-        if self.refuted.contains(&whole) || propagate(&mut self.encoder.system, whole).is_none() {
-            self.refuted.insert(whole);
+        if self.is_plainly_false(whole) {
             return Answer::Unsat;
         }
         let (mut model, mut confirmed, mut gave_up) = (Model::default(), true, None);

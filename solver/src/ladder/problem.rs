@@ -1,5 +1,6 @@
 //! A linear problem: some formulas, with the definitions of their variables. Each product counts as a variable.
 
+use super::backend::Assignment;
 use super::system::{Form, Formula, Function, Meaning, Monomial, Node, Poly, Range, System, Var};
 use jaminan::{Op, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -67,6 +68,23 @@ impl Problem {
     pub fn include(&mut self, system: &mut System, var: Var) {
         self.visit_monomial(system, var.into());
         self.assert(system, Formula::TRUE);
+    }
+
+    /// Where the values give a function two results for equal arguments, the lemmas that it has one.
+    pub fn congruences_against(&self, system: &mut System, values: &Assignment) -> Vec<Formula> {
+        let (mut firsts, mut lemmas) = (FxHashMap::default(), Vec::new());
+        for link in &self.links {
+            let Some(args) = link.args.iter().map(|arg| values.of(arg)).collect::<Option<Vec<_>>>() else { continue };
+            let first: &Link = firsts.entry((link.function, args)).or_insert(link);
+            if values.get(first.result) != values.get(link.result) {
+                let equal: Vec<Formula> =
+                    std::iter::zip(&first.args, &link.args).map(|(a, b)| system.equal(a, b)).collect();
+                let (premise, conclusion) =
+                    (system.all(equal), system.equal(&first.result.into(), &link.result.into()));
+                lemmas.push(system.implies([premise], conclusion));
+            }
+        }
+        lemmas
     }
 
     fn add(&mut self, system: &System, formula: Formula) {

@@ -1,11 +1,21 @@
 //! Refutation without Z3: bounds flow from the conditions that must hold to their variables and back.
 
 use super::encode::Ranges;
-use super::system::{Form, Formula, Node, Poly, Range, Split, System, Var, split_by_gcd};
+use super::system::{Form, Formula, Meaning, Node, Poly, Range, Split, System, Var, split_by_gcd, split_by_residues};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Bounds can creep towards each other for ever, as in `x < y && y < z && z < x`.
 const MAX_ROUNDS: usize = 5;
+/// A comparison with at most so many solutions counts as an equation, as the overlap of two vectors does.
+const MAX_EQUATION_WIDTH: i128 = 64;
+
+/// What a formula implies.
+pub struct Learnt {
+    /// Of applications of symbols.
+    pub ranges: Ranges,
+    /// What divisibility has split its equations into. Z3 would find that only by branching.
+    pub equations: Vec<Formula>,
+}
 
 struct Propagation<'a> {
     system: &'a mut System,
@@ -15,31 +25,85 @@ struct Propagation<'a> {
     impossible: FxHashMap<Formula, bool>,
     assumed: FxHashSet<Formula>,
     changed: bool,
+    equations: Vec<Formula>,
+    is_thorough: bool,
 }
 
 /// The ranges that the formula forces on applications of symbols; `None` if it cannot hold.
 pub fn propagate(system: &mut System, formula: Formula) -> Option<Ranges> {
-    let mut state = Propagation {
-        system,
-        variables: FxHashMap::default(),
-        forms: FxHashMap::default(),
-        impossible: FxHashMap::default(),
-        assumed: FxHashSet::default(),
-        changed: true,
-    };
-    for _ in 0..MAX_ROUNDS {
-        if !std::mem::take(&mut state.changed) {
-            break;
-        }
-        state.impossible.clear();
-        state.assumed.clear();
-        state.assume(formula)?;
+    let mut state = Propagation::new(system, false);
+    state.settle(&[formula])?;
+    Some(state.ranges())
+}
+
+/// As [`propagate`], but it also reads equations digit by digit.
+pub fn propagate_thoroughly(system: &mut System, formula: Formula) -> Option<Learnt> {
+    let mut state = Propagation::new(system, true);
+    state.settle(&[formula])?;
+    let rewritten = state.with_dividends_written_out();
+    if !rewritten.is_empty() {
+        state.settle(&[&rewritten[..], &[formula]].concat())?;
     }
-    let learnt = state.variables.iter().filter_map(|(&var, &range)| Some((state.system.variable(var).term?, range)));
-    Some(learnt.collect())
+    Some(Learnt { ranges: state.ranges(), equations: state.equations })
 }
 
 impl Propagation<'_> {
+    fn new(system: &mut System, is_thorough: bool) -> Propagation<'_> {
+        let (variables, forms, impossible, assumed, equations) = Default::default();
+        Propagation { system, variables, forms, impossible, assumed, changed: false, equations, is_thorough }
+    }
+
+    fn settle(&mut self, formulas: &[Formula]) -> Option<()> {
+        for _ in 0..MAX_ROUNDS {
+            self.impossible.clear();
+            self.assumed.clear();
+            formulas.iter().try_for_each(|&formula| self.assume(formula))?;
+            if !std::mem::take(&mut self.changed) {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    fn ranges(&self) -> Ranges {
+        self.variables.iter().filter_map(|(&var, &range)| Some((self.system.variable(var).term?, range))).collect()
+    }
+
+    /// The equations, with `q*d + r` for each dividend whose quotient or remainder they mention, or whose remainder is
+    /// known. So `2*t - t%8` becomes `16*q + r`.
+    fn with_dividends_written_out(&mut self) -> Vec<Formula> {
+        let is_narrow = |range: &Range| range.high - range.low < MAX_EQUATION_WIDTH;
+        let mut equations: Vec<(Form, Range)> =
+            self.forms.iter().filter(|(_, range)| is_narrow(range)).map(|(&form, &range)| (form, range)).collect();
+        equations.sort_unstable_by_key(|equation| equation.0);
+        let mut fixed: Vec<Var> =
+            self.variables.iter().filter(|(_, range)| range.as_point().is_some()).map(|(&var, _)| var).collect();
+        fixed.sort_unstable();
+        let mut found = Vec::new();
+        for (form, range) in equations {
+            let original = self.system.form(form).clone();
+            let mut poly = (*original).clone();
+            for var in original.vars().chain(fixed.iter().copied()).filter(|_| original.terms().len() > 1) {
+                poly = self.written_out(&poly, var).unwrap_or(poly);
+            }
+            found.extend((poly != *original).then(|| self.system.within(&poly, range)));
+        }
+        found
+    }
+
+    /// If `var` belongs to a division by a constant, and the polynomial mentions a variable of its dividend.
+    fn written_out(&mut self, poly: &Poly, var: Var) -> Option<Poly> {
+        let quotient = if let Meaning::Remainder(quotient) = *self.system.meaning(var) { quotient } else { var };
+        let Meaning::Quotient(division) = &*self.system.meaning(quotient) else { return None };
+        division.divisor.as_constant().filter(|_| !division.dividend.has_products())?;
+        let mut units = division.dividend.terms().iter().filter(|term| term.1.abs() == 1);
+        let (replaced, sign) = units.find_map(|&(monomial, sign)| {
+            Some((monomial.as_var().filter(|&unit| poly.vars().any(|own| own == unit))?, sign))
+        })?;
+        let zero = &self.system.recombined(quotient, division) - &division.dividend;
+        poly.with(replaced, &(&Poly::from(replaced) + &zero.map(|coefficient| coefficient * sign)))
+    }
+
     fn range_of(&self, var: Var) -> Range {
         self.variables.get(&var).copied().unwrap_or(self.system.variable(var).range)
     }
@@ -91,11 +155,16 @@ impl Propagation<'_> {
         let poly = self.system.form(form).clone();
         self.restrict_variables(&poly, after)?;
         let narrow = if after.as_point().is_some() { after } else { wanted };
-        match split_by_gcd(&poly, narrow, &|var| self.range_of(var)) {
+        let range_of = |var| self.range_of(var);
+        let by_residues = || self.is_thorough.then(|| split_by_residues(&poly, narrow, &range_of)).flatten();
+        match split_by_gcd(&poly, narrow, &range_of).or_else(by_residues) {
             None => Some(()),
             Some(Split::Impossible) => None,
             Some(Split::Into(parts)) => parts.iter().try_for_each(|(part, range)| {
                 let formula = self.system.within(part, *range);
+                if !part.has_products() && !self.equations.contains(&formula) {
+                    self.equations.push(formula);
+                }
                 self.assume(formula)
             }),
         }

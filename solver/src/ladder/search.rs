@@ -1,124 +1,35 @@
-//! The steps that need Z3, for one connected set of conditions.
+//! The steps that search, in the order of their cost, for one connected set of conditions.
 
-use super::backend::{Assignment, Check, Engine, Translation};
+use super::attempt::Attempt;
+use super::backend::{Assignment, Check};
 use super::cases;
 use super::descent::Descent;
 use super::encode::{Encoder, Ranges};
-use super::lemmas::Lemmas;
-use super::problem::Problem;
-use super::propagate::propagate;
-use super::refine::{Refinement, linear_at};
-use super::system::{Formula, Meaning, Range};
+use super::explore::Found;
+use super::refine::Refinement;
+use super::system::Formula;
 use super::witness::Witness;
 use super::{Answer, GaveUp, Goal, Session};
 use protocol::{Model, Term, Terms};
 
 const WORK_FOR_A_CHECK: u32 = 1_000_000;
-/// For a check on a query that can still be split into easier cases.
+/// For the first check, and for one on a query that can still be split into easier cases.
 const WORK_FOR_A_SHORTCUT: u32 = 100_000;
+/// For trying values: before Z3 is asked at all, before it is given dearer lemmas, and where no proof is in sight.
+const WORK_FOR_A_GLANCE: u64 = 1_500;
+const WORK_FOR_A_LOOK: u64 = 30_000;
+const WORK_FOR_A_HUNT: u64 = 150_000;
 const MAX_CASES: i32 = 5000;
-/// How far from the value nearest to zero an input is looked for, in turn.
-const WINDOWS: [(i128, i128); 6] = [(0, 1), (0, 4), (0, 64), (0, 2048), (-64, 1 << 16), (-(1 << 20), 1 << 24)];
 /// After this many relaxations, one by one, all the windows widen together.
 const CAREFUL_RELAXATIONS: usize = 12;
-
-/// The conditions under some ranges, as a linear problem.
-pub struct Attempt {
-    pub encoder: Encoder,
-    pub problem: Problem,
-    pub ranges: Ranges,
-    translation: Translation,
-    query: Formula,
-    /// How many comparisons the problem had before any lemma.
-    comparisons: usize,
-    /// For each thing that a witness should have, the formulas that ask for it; the strictest is last.
-    wishes: Option<Vec<Vec<Formula>>>,
-}
-
-impl Attempt {
-    /// `None` if the conditions are refuted on the way.
-    pub fn new(terms: &Terms, conditions: &[Term], mut ranges: Ranges) -> Option<Attempt> {
-        let mut may_repeat = true;
-        let (mut encoder, query) = loop {
-            let mut encoder = Encoder::assuming(ranges.clone());
-            let query = encoder.conjunction(terms, conditions);
-            let learnt = propagate(&mut encoder.system, query)?;
-            let range_of = |term: &Term| ranges.get(term).copied().unwrap_or(terms.range(*term).into());
-            let matters =
-                |(term, new): (&Term, &Range)| new.as_point().is_some() || (range_of(term).low < 0 && new.low >= 0);
-            if !std::mem::take(&mut may_repeat) || !learnt.iter().any(matters) {
-                break (encoder, query);
-            }
-            ranges.extend(learnt);
-        };
-        let mut problem = Problem::default();
-        problem.assert(&mut encoder.system, query);
-        // A condition on an application may live on only in its range.
-        for &(term, var) in &encoder.unknowns {
-            if ranges.contains_key(&term) && !encoder.system.is_input(var) {
-                problem.include(&mut encoder.system, var);
-            }
-        }
-        let comparisons = problem.comparisons.len();
-        let lemmas = Lemmas::new(&mut encoder.system, &problem).basic(query, comparisons);
-        let mut attempt =
-            Attempt { encoder, problem, ranges, translation: Translation::default(), query, comparisons, wishes: None };
-        attempt.assert(lemmas);
-        Some(attempt)
-    }
-
-    /// Whether any of the lemmas was new.
-    fn assert(&mut self, lemmas: Vec<Formula>) -> bool {
-        let before = self.problem.assertions.len();
-        lemmas.into_iter().for_each(|lemma| self.problem.assert(&mut self.encoder.system, lemma));
-        self.problem.assertions.len() > before
-    }
-
-    fn strengthen(&mut self) -> bool {
-        let lemmas = Lemmas::new(&mut self.encoder.system, &self.problem).thorough(self.query, self.comparisons);
-        self.assert(lemmas)
-    }
-
-    /// Wishes for small inputs and no division by zero. Products become exact for the smallest sizes.
-    fn make_wishes(&mut self, terms: &Terms) -> Vec<Vec<Formula>> {
-        let (system, mut wishes) = (&mut self.encoder.system, Vec::new());
-        for &var in &self.problem.vars {
-            let variable = system.variable(var);
-            let start = variable.range.nearest_zero();
-            let windows: &[(i128, i128)] = match &*system.meaning(var) {
-                Meaning::Apply(..) if variable.term.is_some_and(|term| terms.ty(term).is_float()) => &WINDOWS[2..3],
-                Meaning::Apply(..) => &WINDOWS,
-                Meaning::Quotient(division) => {
-                    let by_zero = system.is(&division.divisor, 0);
-                    wishes.push(vec![system.not(by_zero)]);
-                    continue;
-                }
-                _ => continue,
-            };
-            let window = |&(low, high): &(i128, i128)| {
-                if start < 0 { Range::new(start - high, start) } else { Range::new(start + low, start + high) }
-            };
-            wishes.push(windows.iter().rev().map(|bounds| system.within(&var.into(), window(bounds))).collect());
-        }
-        for wish in &mut wishes {
-            wish.retain(|&formula| formula != Formula::TRUE && formula != Formula::FALSE);
-            wish.dedup();
-        }
-        let starts: rustc_hash::FxHashMap<_, _> =
-            self.problem.vars.iter().map(|&var| (var, system.variable(var).range.nearest_zero())).collect();
-        let smallest = |var| (0..=2).map(|step| starts[&var] + step).collect();
-        let lemmas = self.problem.products.iter().flat_map(|&product| linear_at(system, product, &smallest)).collect();
-        self.assert(lemmas);
-        wishes
-    }
-}
 
 pub struct Search<'a> {
     session: &'a Session,
     terms: &'a Terms,
     conditions: &'a [Term],
     goal: Goal,
-    spent: u64,
+    /// The session's work at which it gives up.
+    work_limit: u64,
     limit: u32,
     cases: i32,
     /// A model that is wrong only about bit operations, for when nothing better is found.
@@ -136,7 +47,7 @@ impl<'a> Search<'a> {
             terms,
             conditions,
             goal,
-            spent: 0,
+            work_limit: session.ceiling.min(session.work() + session.work_for_a_query),
             limit: WORK_FOR_A_CHECK,
             cases: MAX_CASES,
             fallback: None,
@@ -154,9 +65,15 @@ impl<'a> Search<'a> {
         if self.cases < 0 || self.is_exhausted() {
             return Answer::Unknown(GaveUp::Budget);
         }
-        let Some(mut attempt) = Attempt::new(self.terms, self.conditions, ranges) else { return Answer::Unsat };
+        let Some(mut attempt) = Attempt::new(self.terms, self.conditions, ranges, &self.session.own_work) else {
+            return Answer::Unsat;
+        };
+        if let Some(answer) = self.explore(&mut attempt, WORK_FOR_A_GLANCE) {
+            return answer;
+        }
+        attempt.linearise();
         let cases = cases::of_geometric_input(self.terms, &attempt);
-        self.limit = if cases.is_some() { WORK_FOR_A_SHORTCUT } else { WORK_FOR_A_CHECK };
+        self.limit = WORK_FOR_A_SHORTCUT;
         let step = match cases {
             None => self.steps(&mut attempt),
             Some(_) if is_whole => self.shortcut(&mut attempt),
@@ -178,14 +95,32 @@ impl<'a> Search<'a> {
         Answer::Unknown(GaveUp::Budget)
     }
 
-    /// Looks for a witness without Z3, once for a query.
+    fn explore(&mut self, attempt: &mut Attempt, work: u64) -> Option<Answer> {
+        let explorer = attempt.explorer.as_mut().filter(|_| !self.is_exhausted())?;
+        let (before, work) = (explorer.work(), work.min(self.session.work_for_a_query / 8));
+        let found = explorer.explore(&mut attempt.encoder.system, &attempt.problem, work);
+        self.session.charge(explorer.work() - before);
+        match found {
+            Found::Nothing => None,
+            Found::Refutation => Some(Answer::Unsat),
+            Found::Values(values) => {
+                let model = self.witness(&attempt.encoder).model_for(self.goal, &values);
+                attempt.explorer.take_if(|_| model.is_none());
+                model.map(Answer::Sat)
+            }
+        }
+    }
+
+    /// Once for a query.
     fn descend(&mut self, attempt: &Attempt) -> Option<Answer> {
         if self.goal == Goal::Proof || std::mem::replace(&mut self.has_descended, true) {
             return None;
         }
-        let witness = Witness { terms: self.terms, conditions: self.conditions, encoder: &attempt.encoder };
-        let descent = Descent::new(self.terms, self.conditions, &attempt.encoder);
-        descent.find(|values| witness.confirmed(values)).map(Answer::Sat)
+        let witness = self.witness(&attempt.encoder);
+        let mut descent = Descent::new(self.terms, self.conditions, &attempt.encoder);
+        let model = descent.find(|values| witness.confirmed(values));
+        self.session.charge(descent.work());
+        model.map(Answer::Sat)
     }
 
     /// One cheap check, which often saves trying the cases one by one.
@@ -194,9 +129,25 @@ impl<'a> Search<'a> {
         Ok(if self.goal == Goal::Proof { self.judge(attempt, &values).ok() } else { None })
     }
 
-    /// Proves linearly, looks for a witness, proves harder, and then refines for as long as seems useful.
+    /// Z3 and the explorer take turns.
     fn steps(&mut self, attempt: &mut Attempt) -> Step {
-        let Check::Sat(values) = self.check(attempt, &[])? else { return Ok(Some(Answer::Unsat)) };
+        let values = match self.check(attempt, &[]) {
+            Ok(Check::Unsat(_)) => return Ok(Some(Answer::Unsat)),
+            Ok(Check::Sat(values)) => Some(values),
+            Err(_) => None,
+        };
+        let may_lack_lemmas = self.goal == Goal::Proof && values.is_some();
+        if let Some(answer) = self.explore(attempt, if may_lack_lemmas { WORK_FOR_A_LOOK } else { WORK_FOR_A_HUNT }) {
+            return Ok(Some(answer));
+        }
+        self.limit = WORK_FOR_A_CHECK;
+        Ok(self.harder_steps(attempt, values).ok().flatten().or_else(|| self.explore(attempt, WORK_FOR_A_HUNT)))
+    }
+
+    /// Looks for a witness near a model, proves harder, and then refines for as long as seems useful.
+    fn harder_steps(&mut self, attempt: &mut Attempt, values: Option<Assignment>) -> Step {
+        let check = values.map_or_else(|| self.check(attempt, &[]), |values| Ok(Check::Sat(values)))?;
+        let Check::Sat(values) = check else { return Ok(Some(Answer::Unsat)) };
         let first = match self.goal {
             Goal::Proof => self.judge(attempt, &values).ok(),
             Goal::Witness => self.refine(attempt, 1)?.or_else(|| self.descend(attempt)),
@@ -247,12 +198,8 @@ impl<'a> Search<'a> {
 
     /// The answer that a model gives; or, having added lemmas against it, the pins under which the problem is exact.
     fn judge(&mut self, attempt: &mut Attempt, values: &Assignment) -> Result<Answer, Vec<Formula>> {
-        let witness = Witness { terms: self.terms, conditions: self.conditions, encoder: &attempt.encoder };
-        let model = match self.goal {
-            Goal::Proof => witness.is_real(values).then(Model::default),
-            Goal::Witness => witness.confirmed(values),
-        };
-        if let Some(model) = model {
+        let witness = self.witness(&attempt.encoder);
+        if let Some(model) = witness.model_for(self.goal, values) {
             return Ok(Answer::Sat(model));
         }
         let model = witness.best_effort(values);
@@ -303,10 +250,15 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
+    fn witness<'e>(&self, encoder: &'e Encoder) -> Witness<'e>
+    where
+        'a: 'e,
+    {
+        Witness { terms: self.terms, conditions: self.conditions, encoder, work: &self.session.own_work }
+    }
+
     fn is_exhausted(&self) -> bool {
-        self.spent > self.session.work_for_a_query
-            || self.session.work() > self.session.ceiling
-            || self.session.is_late()
+        self.session.work() > self.work_limit || self.session.is_late()
     }
 
     fn check(&mut self, attempt: &mut Attempt, assumptions: &[Formula]) -> Result<Check, GaveUp> {
@@ -316,10 +268,9 @@ impl<'a> Search<'a> {
         if self.is_exhausted() {
             return Err(GaveUp::Budget);
         }
-        let engine: &Engine = self.session.engine();
-        let (before, limit) = (engine.work(), self.limit.min((self.session.work_for_a_query / 4) as u32));
+        let engine = self.session.engine();
+        let limit = self.limit.min((self.session.work_for_a_query / 4) as u32);
         let result = attempt.translation.check(engine, &attempt.encoder.system, &attempt.problem, assumptions, limit);
-        self.spent += engine.work() - before;
         // An interrupted Z3 is not trusted.
         if self.session.is_late() { Err(GaveUp::Clock) } else { result }
     }

@@ -1,17 +1,19 @@
 //! From values of the linear problem's variables to a small model that the evaluator accepts.
 
+use super::Goal;
 use super::backend::Assignment;
 use super::encode::Encoder;
 use super::system::{Range, Var};
 use jaminan::Op;
 use protocol::{Evaluator, Kind, Model, Term, Terms};
+use std::cell::Cell;
 
 /// How deep applications may be nested in each other's arguments for a model to be found.
 const MAX_NESTING: usize = 12;
 /// The bits of a float below this are a denormal number, which the solver chose for being small.
 const TINY_FLOAT: i128 = 1 << 16;
 /// How many terms shrinking may evaluate.
-const SHRINKING_WORK: usize = 200_000;
+const SHRINKING_WORK: u64 = 30_000;
 
 /// How the values of floats are read.
 #[derive(Clone, Copy)]
@@ -32,17 +34,23 @@ pub struct Witness<'a> {
     pub terms: &'a Terms,
     pub conditions: &'a [Term],
     pub encoder: &'a Encoder,
+    /// Gains one for each term that is evaluated.
+    pub work: &'a Cell<u64>,
 }
 
 impl Witness<'_> {
-    pub fn is_real(&self, values: &Assignment) -> bool {
-        self.reading(values).is_some()
+    /// If every condition holds in the values. Where only a proof was wanted, the model is left empty.
+    pub(super) fn model_for(&self, goal: Goal, values: &Assignment) -> Option<Model> {
+        match goal {
+            Goal::Proof => self.reading(values).map(|_| Model::default()),
+            Goal::Witness => self.confirmed(values),
+        }
     }
 
     /// The model, if every condition holds in it, with each input as near to zero as the others let it be.
     pub fn confirmed(&self, values: &Assignment) -> Option<Model> {
         let (reading, mut values) = (self.reading(values)?, values.clone());
-        let mut tries = SHRINKING_WORK / self.terms.subterms(self.conditions.iter().copied()).len();
+        let limit = self.work.get() + SHRINKING_WORK;
         let inputs = self
             .encoder
             .unknowns
@@ -52,10 +60,10 @@ impl Witness<'_> {
             let Some(mut best) = values.get(var) else { continue };
             let mut failed = None;
             let goal = self.range(var).nearest_zero();
-            while tries > 0 && best != goal && failed.is_none_or(|failed: i128| (best - failed).abs() > 1) {
+            while self.work.get() < limit && best != goal && failed.is_none_or(|failed: i128| (best - failed).abs() > 1)
+            {
                 let candidate = failed.map_or(goal, |failed| (failed + best) / 2);
                 values.set(var, candidate);
-                tries -= 1;
                 if self.accepts(&self.model(&values, reading)) { best = candidate } else { failed = Some(candidate) }
             }
             values.set(var, best);
@@ -82,7 +90,9 @@ impl Witness<'_> {
 
     fn accepts(&self, model: &Model) -> bool {
         let mut evaluator = Evaluator::new(self.terms, model);
-        self.conditions.iter().all(|&condition| evaluator.holds(condition))
+        let holds = self.conditions.iter().all(|&condition| evaluator.holds(condition));
+        self.work.update(|work| work + evaluator.count() as u64);
+        holds
     }
 
     fn is_on_floats(&self, term: Term) -> bool {
@@ -122,6 +132,7 @@ impl Witness<'_> {
                 let args: Option<Vec<u64>> = args.iter().map(|&arg| evaluator.value(arg)).collect();
                 next.extend(args.map(|args| ((symbol, args), value)));
             }
+            self.work.update(|work| work + (evaluator.count() + 2 * next.len()) as u64);
             if next == model.values {
                 break;
             }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 /// What a launch may spend on a proof, in the ladder's units; and once it has none.
 const WORK_FOR_A_PROOF: u64 = 50_000_000;
-const WORK_WITHOUT_A_PROOF: u64 = 5_000_000;
+const WORK_WITHOUT_A_PROOF: u64 = 2_000_000;
 
 /// A question about one thread at one event.
 pub(super) struct Lone {

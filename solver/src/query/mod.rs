@@ -45,8 +45,10 @@ pub struct Questions {
     pub is_past_proof: bool,
     /// The most that a proof of one check may cost, if that is to be less than usual.
     pub allowance: Option<u64>,
-    /// Once this much is spent in all, Z3 is asked nothing more.
+    /// Once this much is spent in all, nothing more is searched for.
     pub ceiling: Option<u64>,
+    /// A second core is free. No answer depends on it.
+    pub has_second_core: bool,
     /// Keep the text of each query.
     pub record: bool,
     /// If given, only the accesses and claims at these places are asked about.
@@ -69,7 +71,7 @@ pub struct Findings {
     pub has_benign_writes: bool,
     /// The barriers that all the threads of their scope execute, if one does.
     pub uniform: BTreeSet<EventId>,
-    /// What Z3 did, in the ladder's units.
+    /// In the ladder's units.
     pub work: u64,
     /// In SMT-LIB, if they were asked for.
     pub queries: Vec<String>,

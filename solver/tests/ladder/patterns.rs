@@ -316,3 +316,38 @@ fn stride_that_is_a_product() {
         })
     });
 }
+
+#[test]
+fn rows_of_1025_read_as_1024_and_1() {
+    twins(|bug| {
+        Pair::of_block(128, 1).race(|p| {
+            let (row, lane) = (p.t[0] / 32 + p.k.to(Type::U32) * 4, p.t[0] % 32);
+            (vec![p.k.lt(32), lane.lt(if bug { 10 } else { 8 })], row * 8 * 1025 + lane * 1025 - lane / 8 * 1025)
+        })
+    });
+}
+
+#[test]
+fn a_witness_may_need_the_largest_grid() {
+    let ([rows], thread) = (params(Type::I32), Pair::of_grid(2).threads[0]);
+    let height = thread.grid[1].int();
+    let is_launched = height.eq(rows.gt(65535).select(int(65535), rows));
+    let model = witnessed(vec![is_launched, thread.k.gt(0), (thread.b[1].int() + height * thread.k).lt(rows)]);
+    assert_eq!((height.value(&model), rows.value(&model)), (65535, 65536));
+}
+
+#[test]
+fn two_ladders_agree_whether_or_not_they_run_at_once() {
+    let [w] = params(Type::I32);
+    let query = |step: i64| {
+        let guard = |p: Thread| below(p.global(0).int() * step, w, step == 6);
+        let conditions = Pair::of_grid(2).race(|p| (vec![guard(p)], p.global(1).int() * w + p.global(0) * step));
+        conditions.iter().map(|condition| condition.0).collect()
+    };
+    let queries: Vec<Vec<_>> = (1..=8).map(query).collect();
+    let run = |at_once| {
+        with_terms(|terms| solver::with_ladder(None, |it| (it.refutes_each(terms, &queries, at_once), it.work())))
+    };
+    assert_eq!(run(true).0, [true, true, true, true, true, false, true, false]);
+    assert_eq!(run(true), run(false));
+}

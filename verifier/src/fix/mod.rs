@@ -29,11 +29,11 @@ use sources::Sources;
 use trial::{Budget, Launch};
 
 /// What the searches of one file may spend, in the units of [`solver::Ladder::work`].
-const WORK_FOR_A_FILE: u64 = 150_000_000;
+const WORK_FOR_A_FILE: u64 = 100_000_000;
 /// A search that has spent this starts no further trial.
-const WORK_FOR_A_KERNEL: u64 = 60_000_000;
+const WORK_FOR_A_KERNEL: u64 = 40_000_000;
 /// The same, for a kernel whose alarms may all be false.
-const WORK_ON_SUSPICION: u64 = 12_000_000;
+const WORK_ON_SUSPICION: u64 = 3_000_000;
 
 /// `reports` are those of the program's kernels, in order.
 pub(crate) fn propose(subject: Subject, reports: &mut [KernelReport], reload: Reload) {

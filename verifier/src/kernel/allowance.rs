@@ -5,9 +5,9 @@
 use jaminan::{Kernel, Program};
 
 /// What the searches for preconditions of a file's kernels share, in the solver's units, and the limits on a share.
-const SEARCH_FOR_A_FILE: u64 = 200_000_000;
+const SEARCH_FOR_A_FILE: u64 = 160_000_000;
 const LEAST_SEARCH: u64 = 10_000_000;
-pub(super) const MOST_SEARCH: u64 = 50_000_000;
+pub(super) const MOST_SEARCH: u64 = 30_000_000;
 /// The same for the proofs of templates' instances.
 const PROOF_FOR_A_FILE: u64 = 400_000_000;
 const LEAST_PROOF: u64 = 15_000_000;

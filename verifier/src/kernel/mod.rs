@@ -30,7 +30,7 @@ use std::time::Instant;
 
 const MAX_FAILED_LAUNCHES: usize = 8;
 /// What the launches with no proof may cost before the rest are left unchecked, once there are two.
-const WORK_FOR_FAILED_LAUNCHES: u64 = 12_000_000;
+const WORK_FOR_FAILED_LAUNCHES: u64 = 6_000_000;
 /// What inferring and encoding one term costs, and what any launch does, in the solver's units.
 const WORK_FOR_A_TERM: u64 = 20;
 const WORK_FOR_A_LAUNCH: u64 = 100_000;
@@ -184,7 +184,8 @@ pub(crate) fn questions(options: &Options) -> Questions {
     };
     let [bounds, overflow] = [Check::Bounds, Check::Overflow].map(|check| options.checks.contains(&check));
     let needs = bounds && options.infer_preconditions;
-    Questions { race_levels, bounds, needs, overflow, lock_step: options.warp_sync, ..Questions::default() }
+    let (lock_step, has_second_core) = (options.warp_sync, crate::workers::has_several_threads());
+    Questions { race_levels, bounds, needs, overflow, lock_step, has_second_core, ..Questions::default() }
 }
 
 fn work_to_infer(protocol: &Protocol) -> u64 {

@@ -85,6 +85,11 @@ impl<T: Serialize + DeserializeOwned + Send + Sync> Message for T {}
 /// The outer error says what happened to the analysis, as a predicate.
 type Answer<T> = Result<Result<T, Error>, String>;
 
+/// Whether the task on this thread may keep more than one core busy.
+pub(crate) fn has_several_threads() -> bool {
+    rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
+}
+
 /// The error is a noun phrase for the user.
 pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {

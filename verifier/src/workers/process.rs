@@ -58,12 +58,14 @@ impl Drop for Process {
     }
 }
 
-/// Each Z3 context allocates megabytes and frees them again, which glibc would hand back to the kernel every time.
+/// Each Z3 context allocates megabytes and frees them again, which glibc would hand back to the kernel every time. It
+/// would also grow a thread's heap by a system call for each page.
 fn keep_freed_memory() {
     // SAFETY: `mallopt` takes only numbers.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
     }
 }

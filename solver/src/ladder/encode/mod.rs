@@ -39,6 +39,11 @@ impl Encoder {
         Encoder { ranges, ..Encoder::default() }
     }
 
+    /// How many terms it has encoded.
+    pub fn count(&self) -> usize {
+        self.values.len() + self.conditions.len()
+    }
+
     pub fn conjunction(&mut self, terms: &Terms, conditions: &[Term]) -> Formula {
         let parts: Vec<Formula> = conditions.iter().map(|&condition| self.condition(terms, condition)).collect();
         self.system.all(parts)

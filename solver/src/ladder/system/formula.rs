@@ -47,14 +47,32 @@ pub fn split_by_gcd(poly: &Poly, wanted: Range, range_of: &impl Fn(Var) -> Range
         .collect();
     divisors.dedup();
     divisors.into_iter().rev().find_map(|divisor| {
-        let rest = poly.filter(|_, coefficient| coefficient % divisor != 0);
-        let multiples = (wanted + -rest.range(range_of)).unscale(divisor);
-        if multiples.is_empty() {
-            return Some(Split::Impossible);
-        }
-        let left = wanted + Range::point(-multiples.as_point()? * divisor);
-        Some(Split::Into([((poly - &rest).map(|coefficient| coefficient / divisor), multiples), (rest, left)]))
+        split(poly, wanted, divisor, poly.filter(|_, coefficient| coefficient % divisor != 0), range_of)
     })
+}
+
+/// As [`split_by_gcd`], with a coefficient for `g` and the others' residues for the rest. So a padded row of 33 counts
+/// as 32 and 1.
+pub fn split_by_residues(poly: &Poly, wanted: Range, range_of: &impl Fn(Var) -> Range) -> Option<Split> {
+    let mut divisors: Vec<i128> = poly.terms().iter().map(|term| term.1.abs()).collect();
+    divisors.retain(|&divisor| divisor > 2 && wanted.high - wanted.low < divisor);
+    divisors.sort_unstable();
+    divisors.dedup();
+    divisors.into_iter().find_map(|divisor| {
+        let half = (divisor - 1) / 2;
+        let residue = |coefficient: i128| coefficient.signum() * ((coefficient.abs() + half) % divisor - half);
+        split(poly, wanted, divisor, poly.map(residue), range_of)
+    })
+}
+
+/// The divisor must divide every coefficient of `poly - rest`.
+fn split(poly: &Poly, wanted: Range, divisor: i128, rest: Poly, range_of: &impl Fn(Var) -> Range) -> Option<Split> {
+    let multiples = (wanted + -rest.range(range_of)).unscale(divisor);
+    if multiples.is_empty() {
+        return Some(Split::Impossible);
+    }
+    let left = wanted + Range::point(-multiples.as_point()? * divisor);
+    Some(Split::Into([((poly - &rest).map(|coefficient| coefficient / divisor), multiples), (rest, left)]))
 }
 
 impl System {

@@ -9,7 +9,7 @@ mod formula;
 mod poly;
 mod range;
 
-pub use formula::{Form, Formula, Node, Split, split_by_gcd};
+pub use formula::{Form, Formula, Node, Split, split_by_gcd, split_by_residues};
 pub use poly::{Monomial, Poly, Var};
 pub use range::{INFINITY, Range};
 

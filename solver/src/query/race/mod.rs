@@ -1,5 +1,6 @@
 //! Races: can two threads touch overlapping bytes, one of them writing, with no barrier between?
 
+mod shortcuts;
 mod stored;
 
 use super::alarm::{Outcome, Query};
@@ -7,15 +8,19 @@ use super::{Defect, Finding, Prover, gave_up};
 use jaminan::{Gap, GapKind, Op, Span};
 use protocol::phases::{Between, EventId, Level, Meeting, Order, meetings};
 use protocol::{Access, AccessKind, ArrayId, Doubt, Side, Term};
-use rustc_hash::FxHashSet;
+use shortcuts::Focus;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a launch may spend on a proof, in the ladder's units.
 const WORK_FOR_A_PROOF: u64 = 100_000_000;
 /// What it may still spend once one pair has kept it from a proof.
-const WORK_WITHOUT_A_PROOF: u64 = 10_000_000;
-/// A proof that costs more is worth sharing with other pairs.
-const WORK_OF_A_HARD_PAIR: u64 = 500_000;
+const WORK_WITHOUT_A_PROOF: u64 = 4_000_000;
+
+/// What it may spend on showing that the reads it relied on race with nothing.
+const WORK_TO_TRUST_READS: u64 = 10_000_000;
+/// Once a launch's pairs have cost this much, and are all safe, the next so many are asked about together.
+const WORK_BEFORE_BATCHES: u64 = 400_000;
+const PAIRS_IN_A_BATCH: usize = 48;
 
 /// What an alarm is reported once for.
 type Places = (ArrayId, [Span; 2]);
@@ -33,13 +38,19 @@ impl<'a> Prover<'a> {
         all.sort_by_cached_key(|&(_, meeting)| {
             (!self.may_be_certain(meeting), self.accesses(meeting).iter().all(|access| access.kind.writes()))
         });
-        let (mut stop, mut focus_helps) = (None, false);
+        let (mut stop, mut focus) = (None, Focus::First(false));
         let [for_a_proof, without_a_proof] = self.allowances([WORK_FOR_A_PROOF, WORK_WITHOUT_A_PROOF]);
         let allowance = if self.questions.is_past_proof { without_a_proof / 4 } else { for_a_proof };
         let mut work_limit = self.ladder.work() + allowance;
         // Inexact pairs come last and are soon decided, so they have an allowance of their own.
         let mut reserve = Some(allowance.min(without_a_proof) / 2);
-        for (level, meeting) in all {
+        let (batches_from, mut batched) = (self.ladder.work() + WORK_BEFORE_BATCHES, 0);
+        for (position, &(level, meeting)) in all.iter().enumerate() {
+            let is_going_well = found.is_empty() && undecided.is_empty() && !self.is_spent(work_limit);
+            if is_going_well && position >= batched && self.ladder.work() > batches_from && !self.questions.record {
+                batched = all.len().min(position + PAIRS_IN_A_BATCH);
+                self.refute_together(&all[position..batched], focus);
+            }
             let places = self.places(meeting);
             let may_improve = |best: &Finding| !best.doubts.is_empty() && self.may_be_certain(meeting);
             if !found.get(&places).map_or(!undecided.contains_key(&(places, level)), may_improve) {
@@ -53,7 +64,7 @@ impl<'a> Prover<'a> {
                 };
                 work_limit = self.ladder.work() + more;
             }
-            match self.focused_race(meeting, level, &mut focus_helps) {
+            match self.focused_race(meeting, level, &mut focus) {
                 Outcome::Safe => continue,
                 Outcome::GaveUp(reason) => {
                     let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
@@ -109,7 +120,7 @@ impl<'a> Prover<'a> {
     /// Makes the reads that were relied on, and that may race, arbitrary. Says whether there were any.
     pub(super) fn distrust_racing_reads(&mut self) -> bool {
         let (mut cleared, mut racing) = (BTreeSet::new(), BTreeSet::new());
-        let (mut all, work_limit) = (None, self.ladder.work() + WORK_WITHOUT_A_PROOF);
+        let (mut all, work_limit) = (None, self.ladder.work() + WORK_TO_TRUST_READS);
         loop {
             let doubted: BTreeSet<EventId> = &self.threads.reads_relied_on() - &cleared;
             if doubted.is_empty() {
@@ -132,46 +143,7 @@ impl<'a> Prover<'a> {
         !racing.is_empty()
     }
 
-    /// Conditions that do not bear on the addresses can drown a simple proof, and keep pairs with equal addresses from
-    /// sharing one. Once leaving them out has helped, that is tried first.
-    fn focused_race(&mut self, meeting: Meeting, level: Level, focus_helps: &mut bool) -> Outcome {
-        if *focus_helps && self.addresses_differ(meeting, level) {
-            return Outcome::Safe;
-        }
-        let before = self.ladder.work();
-        let outcome = self.race(meeting, level);
-        let was_hard = match outcome {
-            Outcome::Safe => self.ladder.work() - before > WORK_OF_A_HARD_PAIR,
-            Outcome::GaveUp(_) => true,
-            Outcome::Found(_) => false,
-        };
-        if was_hard && !*focus_helps && self.addresses_differ(meeting, level) {
-            *focus_helps = true;
-            return Outcome::Safe;
-        }
-        outcome
-    }
-
-    /// Whether a collision is refuted by the conditions that mention only the launch and what the addresses do.
-    fn addresses_differ(&mut self, meeting: Meeting, level: Level) -> bool {
-        let Some((query, _)) = self.collision(meeting, level) else { return true };
-        let launch = self.protocol.launch;
-        let mut roots = vec![self.overlap(&query, self.accesses(meeting))];
-        let blocks = launch.block_idx.into_iter().chain(launch.grid_dim).filter(|_| level == Level::Grid);
-        for term in launch.thread_idx.into_iter().chain(launch.block_dim).chain(blocks) {
-            roots.extend(self.of_both(term, level));
-        }
-        roots.extend(query.at.iter().flatten());
-        let terms = &self.protocol.terms;
-        let relevant: FxHashSet<Term> = terms.subterms(roots).into_iter().collect();
-        let is_relevant = |part: &Term| terms.head(*part).is_none() || relevant.contains(part);
-        let mut conditions: Vec<Term> = query.conditions.iter().flat_map(|&all| terms.conjuncts(all)).collect();
-        conditions.retain(|&condition| terms.subterms([condition]).iter().all(is_relevant));
-        self.refutes(&conditions)
-    }
-
-    fn race(&mut self, meeting: Meeting, level: Level) -> Outcome {
-        let Some((mut query, between)) = self.collision(meeting, level) else { return Outcome::Safe };
+    fn race(&mut self, mut query: Query, between: Between, meeting: Meeting) -> Outcome {
         self.assume_distinct_tickets(&mut query);
         if self.stores_refute(&query, &Side::BOTH) {
             return Outcome::Safe;

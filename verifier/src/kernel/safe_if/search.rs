@@ -10,7 +10,7 @@ use crate::kernel::allowance::MOST_SEARCH;
 use jaminan::Span;
 
 /// What may still be spent on single alarms once the kernel is found to have no precondition, in the solver's units.
-const WORK_WHEN_STUCK: u64 = 5_000_000;
+const WORK_WHEN_STUCK: u64 = 2_000_000;
 const MAX_PASSES: usize = 4;
 const MAX_TRIALS_FOR_AN_OBSTACLE: usize = 8;
 const MAX_GUESSES: usize = 4;

@@ -21,7 +21,7 @@ const MAX_CHOICES: usize = 12;
 /// A read of an array with more writes than this is not asked to meet one.
 const MAX_WRITES: usize = 16;
 /// Clauses that take more of the solver's work to admit are refused.
-const WORK_TO_ADMIT: u64 = 8_000_000;
+const WORK_TO_ADMIT: u64 = 3_000_000;
 
 /// The probes of one launch.
 pub(super) struct Probes<'a> {
@@ -46,7 +46,13 @@ struct Probe {
     /// It passes unless the solver refutes it.
     is_lenient: bool,
     /// Runs that meet the conditions and the wishes.
-    samples: Vec<Model>,
+    samples: Vec<Sample>,
+}
+
+struct Sample {
+    model: Model,
+    /// Whether each clause that has come up holds in it.
+    truths: BTreeMap<Term, bool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -232,7 +238,7 @@ impl<'a> Probes<'a> {
         let (terms, all) = (&self.terms, [&held[..], &offered].concat());
         let is_asked = |probe: &&mut Probe| probe.place.zip(places).is_none_or(|(own, places)| places.contains(&own));
         let mut probes: Vec<&mut Probe> = self.probes.iter_mut().filter(is_asked).collect();
-        if offered.is_empty() || probes.iter().all(|probe| probe.has_sample(terms, &all)) {
+        if offered.is_empty() || probes.iter_mut().all(|probe| probe.has_sample(terms, &all)) {
             return vec![true; offered.len()];
         }
         solver::with_ladder(self.deadline, |ladder| {
@@ -271,12 +277,16 @@ fn axes(launch: Launch) -> impl Iterator<Item = (Term, Term)> {
 }
 
 impl Probe {
-    fn has_sample(&self, terms: &Terms, clauses: &[Term]) -> bool {
-        let meets = |model: &Model| {
+    fn has_sample(&mut self, terms: &Terms, clauses: &[Term]) -> bool {
+        let meets = |Sample { model, truths }: &mut Sample| {
             let mut evaluator = Evaluator::new(terms, model);
-            clauses.iter().all(|&clause| evaluator.holds(clause))
+            clauses.iter().all(|&clause| *truths.entry(clause).or_insert_with(|| evaluator.holds(clause)))
         };
-        self.state == State::Dropped || self.samples.iter().any(meets)
+        self.state == State::Dropped || self.samples.iter_mut().any(meets)
+    }
+
+    fn keep(&mut self, model: Model) {
+        self.samples.push(Sample { model, truths: BTreeMap::new() });
     }
 
     fn allows(&mut self, ladder: &mut Ladder, terms: &Terms, clauses: &[Term]) -> bool {
@@ -285,7 +295,7 @@ impl Probe {
         }
         match ladder.decide(terms, &[&self.conditions[..], &self.wishes, clauses].concat()) {
             Answer::Sat(model) | Answer::Unconfirmed(model) => {
-                self.samples.push(model);
+                self.keep(model);
                 self.state = State::Possible;
                 return true;
             }
@@ -302,7 +312,7 @@ impl Probe {
     fn drop_impossible(&mut self, ladder: &mut Ladder, terms: &Terms) -> bool {
         self.state = State::Possible;
         if let Some(model) = sample(ladder, terms, &[&self.conditions[..], &self.wishes].concat()) {
-            self.samples.push(model);
+            self.keep(model);
             return false;
         }
         if ladder.refutes(terms, &self.conditions) {
