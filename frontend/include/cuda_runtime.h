@@ -20,7 +20,7 @@
 #include <faial/rounding.h>
 #include <faial/simd.h>
 #include <faial/surfaces.h>
-#include <faial/textures.h>
+#include <faial/texture_layers.h>
 
 __device__ void *operator new(size_t, void *place) noexcept;
 __device__ void operator delete(void *, void *place) noexcept;

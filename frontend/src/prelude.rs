@@ -32,12 +32,13 @@ pub const FUNCTIONS: [(&str, &str); 7] = [
 const LIMITS: &[&str] = &["T_MAX", "G_MAX", "R_MAX", "T_MIN", "CHAR_BIT"];
 
 /// Small headers of the full prelude, each with pieces of the names that call for it.
-pub const PARTS: [(&str, &[&str]); 6] = [
+pub const PARTS: [(&str, &[&str]); 7] = [
     ("faial/random.h", &["curandState"]),
     ("limits.h", LIMITS),
     ("stdint.h", LIMITS),
     ("faial/rounding.h", &["__sin", "__cos", "__pow", "_rn(", "_rz("]),
     ("faial/textures.h", &["texture<", "texture <", "cudaTexture"]),
+    ("faial/texture_layers.h", &["DLod", "DGrad", "DLayered", "texCubemap", "tex2Dgather"]),
     ("math_constants.h", &["CUDART_"]),
 ];
 
@@ -138,6 +139,13 @@ mod tests {
         let mut hints = Hints::default();
         texts.iter().for_each(|text| hints.add(text.as_bytes(), &crate::sketch::includes(text.as_bytes())));
         hints
+    }
+
+    #[test]
+    fn only_the_functions_that_code_names_are_declared() {
+        let prelude = hints(&["// atomicAdd\n#define ROOT(x) sqrtf(x)\nint vmax = INT_MAX;"]).prelude(false);
+        assert_eq!((prelude.sparse, prelude.parts), (true, ["faial/math.h", "limits.h", "stdint.h"].into()));
+        assert!(!hints(&["#include <vector>\n"]).prelude(false).sparse);
     }
 
     #[test]

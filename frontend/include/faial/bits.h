@@ -1,6 +1,8 @@
 // The less common integer intrinsics, and queries that device code makes of the machine.
 #pragma once
 
+#include <faial/integers.h>
+
 __FAIAL_WEAK long long __mul64hi(long long x, long long y) { return __faial_mul_high(x, y); }
 __FAIAL_WEAK unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
   return __faial_mul_high(x, y);

@@ -38,13 +38,7 @@ using __faial_fetched =
   template <class Texel, class... Coordinates> __device__ void name(Texel *to, cudaTextureObject_t, Coordinates...) {  \
     *to = __faial_havoc<Texel>("a texture fetch");                                                                     \
   }
-#define __FAIAL_FETCHES(name) __FAIAL_FETCH(name) __FAIAL_FETCH(name##Lod) __FAIAL_FETCH(name##Grad)
 __FAIAL_FETCH(tex1Dfetch)
-__FAIAL_FETCH(tex2Dgather)
-__FAIAL_FETCHES(tex1D)
-__FAIAL_FETCHES(tex2D)
-__FAIAL_FETCHES(tex3D)
-__FAIAL_FETCHES(tex1DLayered)
-__FAIAL_FETCHES(tex2DLayered)
-__FAIAL_FETCHES(texCubemap)
-__FAIAL_FETCHES(texCubemapLayered)
+__FAIAL_FETCH(tex1D)
+__FAIAL_FETCH(tex2D)
+__FAIAL_FETCH(tex3D)

@@ -59,7 +59,7 @@ fn launches(file: &str, seed: u64) -> Vec<Launch> {
 fn check(seeds: Range<u64>, tally: &mut Tally) {
     let (mut program, mut kernels) = (Program::default(), Vec::new());
     for first in seeds.step_by(FILE_KERNELS as usize) {
-        let files: Vec<String> = (first..first + FILE_KERNELS).map(|seed| Case::new(seed).to_string()).collect();
+        let files: Vec<String> = (first..first + FILE_KERNELS).map(|seed| Case::plain(seed).to_string()).collect();
         let others = files[1..].iter().map(|file| file.split_once(LIBRARY).unwrap().1);
         let source = format!("#undef CAP\n#undef SIZE\n#undef WARP\n{}{}", files[0], String::from_iter(others));
         let block_dim = ((first / FILE_KERNELS).is_multiple_of(2)).then(|| launches(&files[0], first)[0].block);

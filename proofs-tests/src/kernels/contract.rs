@@ -102,6 +102,12 @@ impl Contract {
         }
     }
 
+    /// With no libraries and no launch site.
+    pub fn plain(self) -> Contract {
+        let stated = if self.stated == Stated::Site { Stated::Options } else { self.stated };
+        Contract { stated, has_libraries: false, ..self }
+    }
+
     fn draw(random: &mut Pcg64) -> Contract {
         let one = || Values::of(1..=1);
         let block = match random.random_range(0..20) {

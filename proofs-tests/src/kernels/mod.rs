@@ -84,7 +84,15 @@ struct Examined {
 
 impl Case {
     pub fn new(seed: u64) -> Case {
-        let contract = Contract::new(seed / BATCH);
+        Case::under(Contract::new(seed / BATCH), seed)
+    }
+
+    /// One that compiles natively as it stands.
+    pub fn plain(seed: u64) -> Case {
+        Case::under(Contract::new(seed / BATCH).plain(), seed)
+    }
+
+    fn under(contract: Contract, seed: u64) -> Case {
         let text = grammar::kernel(seed, &format!("k{seed}"), &contract.tags(), &contract.requires());
         Case { seed, contract, text }
     }

@@ -95,7 +95,7 @@ mod tests {
     #[test]
     fn other_results_and_crashes_are_caught() {
         let kernel = |seed: u64, body: &str| {
-            Case::new(seed).with_text(&format!("__global__ void k{seed}({PARAMETERS}) {{ {body} }}"))
+            Case::plain(seed).with_text(&format!("__global__ void k{seed}({PARAMETERS}) {{ {body} }}"))
         };
         let trial = |seed, body| {
             let samples = examine(&[kernel(seed, "res[3] = 9;")]).remove(0).unwrap().unwrap().samples;

@@ -12,10 +12,11 @@ use z3::ast::{Ast, Bool, Int};
 use z3::{Context, ContextHandle, FuncDecl, Params, SatResult, Solver, Sort, StatisticsValue, Tactic};
 
 /// Z3's arithmetic solvers in the order in which they are tried, each with how much more time a unit of its work takes.
+/// None gets less than a fifth of a check's limit.
 /// Work is limited, not time: that would make answers depend on the machine, and hangs Z3 4.8.12.
 const ARITHMETIC_SOLVERS: [(u32, u32); 2] = [(2, 1), (6, 10)];
-/// With less of its own work, a further solver gets nowhere.
-const LEAST_FOR_A_RETRY: u32 = 20_000;
+/// Under a lower limit, a further solver gets nowhere.
+const LEAST_FOR_A_RETRY: u32 = 200_000;
 /// What it costs to set up a check, in Z3's units of work.
 const WORK_FOR_A_CHECK: u64 = 5000;
 
@@ -138,11 +139,11 @@ impl Translation {
         self.catch_up(system, problem);
         let assumed: Vec<Bool> = assumptions.iter().map(|&formula| self.formula(system, formula)).collect();
         for (tactic, (_, weight)) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS) {
-            if weight > 1 && limit / weight < LEAST_FOR_A_RETRY {
+            if weight > 1 && limit < LEAST_FOR_A_RETRY {
                 break;
             }
             let (solver, mut params) = (tactic.solver(), Params::new());
-            params.set_u32("rlimit", limit / weight);
+            params.set_u32("rlimit", limit / weight.min(5));
             params.set_bool("unsat_core", !assumed.is_empty());
             solver.set_params(&params);
             self.assertions.iter().for_each(|assertion| solver.assert(assertion));
