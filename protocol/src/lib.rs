@@ -21,5 +21,6 @@ pub use protocol::*;
 pub use syntax::{
     Alias, Condition, ContentClause, Invariant, Size, SyntaxError, TrustedModel, read_protocols, write_protocols,
 };
+pub use term::poly;
 pub use term::{Evaluator, Interval, Kind, Model, Role, Side, Substitution, Symbol, SymbolId, Term, Terms, Variation};
 pub use usage::evaluates;

@@ -1,16 +1,22 @@
 //! What a run found. Every output format, and the exit status, derive from these types; the JSON is their serde form.
 
+mod access;
+mod alarm;
 mod extras;
 mod fix;
 mod gap;
 mod illustration;
+mod verdict;
 mod witness;
 
+pub use access::{Access, AccessKind, Approximation};
+pub use alarm::{Alarm, Cause, Code, Level};
 pub(crate) use extras::timed;
 pub use extras::{Acceptance, FileTimings, KernelTimings};
 pub use fix::*;
 pub use gap::{Gap, GapKind};
 pub use illustration::{Element, Excerpts, Footprint, Neighbour, SourceLine, Stance, Touch};
+pub use verdict::{Check, Verdict};
 pub use witness::{Action, Iteration, ParamValue, Thread, Witness};
 
 use jaminan::{Kernel, Program, Span};
@@ -75,133 +81,6 @@ pub struct KernelReport {
     pub accesses: Vec<Access>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timings: Option<KernelTimings>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Check {
-    Race,
-    Divergence,
-    Bounds,
-    RedundantBarrier,
-    /// Index arithmetic that leaves 32 bits.
-    Overflow,
-    /// A launch site beyond CUDA's limits.
-    Launch,
-}
-
-/// The worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    /// A defect whatever memory holds.
-    True,
-    /// A defect for some memory contents, reproduced in the simulator.
-    Confirmed,
-    /// Neither excluded nor reproduced.
-    Potential,
-    /// A gap, or a spent budget.
-    Unknown,
-    Proved,
-}
-
-/// Whether control (C) and indices (D) are independent (I) of inexact values, or depend (D) on them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Approximation {
-    Cidi,
-    Cddi,
-    Cidd,
-    Cddd,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Alarm {
-    pub check: Check,
-    pub code: Code,
-    /// `True`, `Confirmed` or `Potential`.
-    pub certainty: Verdict,
-    /// The simulator showed the defect.
-    pub replayed: bool,
-    pub approximation: Approximation,
-    /// `Block` or `Grid`: whether the two threads share a block.
-    pub level: Level,
-    pub array: Option<String>,
-    /// Where each thread of the witness is, in their order. A thread that has no place of its own is left out.
-    pub locations: Vec<Location>,
-    /// Why a potential alarm is not certain.
-    pub hangs_on: Vec<Cause>,
-    /// The memory contents that a confirmed alarm needs: `idx[0] = idx[1] = 0`.
-    pub input: Vec<String>,
-    /// A command that shows the defect again.
-    pub repeat: Option<String>,
-    pub witness: Witness,
-    /// An inferred precondition under which this defect is excluded.
-    pub safe_if: Option<String>,
-    /// Edits after which this alarm is gone.
-    pub fix: Option<Fix>,
-    /// What else a reader should know, as sentences.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub accepted: Option<Acceptance>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub footprint: Option<Footprint>,
-}
-
-/// A kind of defect. The names are stable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Code {
-    Race,
-    /// A race but for a release, which the other thread does not acquire.
-    MissingAcquire,
-    BarrierDivergence,
-    /// Whole warps wait at barriers in different arms of a branch.
-    SplitBarrier,
-    WarpDivergence,
-    OutOfBounds,
-    /// A vector access at an offset that is no multiple of its alignment.
-    Misaligned,
-    RedundantBarrier,
-    IndexOverflow,
-    LaunchLimit,
-}
-
-/// The pairs of threads that are meant.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Level {
-    /// Of one block.
-    Block,
-    /// Of different blocks.
-    Grid,
-    #[default]
-    All,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Cause {
-    pub location: Location,
-    /// A noun phrase: "a value read from `map`".
-    pub cause: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Access {
-    pub location: Location,
-    pub array: String,
-    pub kind: AccessKind,
-    pub approximation: Approximation,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum AccessKind {
-    Read,
-    Write,
-    AtomicRead,
-    AtomicUpdate,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -304,105 +183,6 @@ impl KernelReport {
     /// The worst of the verdicts.
     pub fn verdict(&self) -> Verdict {
         self.verdicts.values().copied().min().unwrap_or(Verdict::Unknown)
-    }
-}
-
-impl Verdict {
-    /// The only way to a proof: no alarm of the check, and no gap that affects it.
-    pub fn of(check: Check, alarms: &[Alarm], gaps: &[Gap]) -> Verdict {
-        let alarms = alarms.iter().filter(|alarm| alarm.check == check).map(|alarm| alarm.certainty);
-        let gap = gaps.iter().any(|gap| gap.checks.contains(&check)).then_some(Verdict::Unknown);
-        alarms.map(|certainty| certainty.min(Verdict::Potential)).chain(gap).min().unwrap_or(Verdict::Proved)
-    }
-}
-
-impl Check {
-    pub const ALL: [Check; 6] =
-        [Check::Race, Check::Divergence, Check::Bounds, Check::RedundantBarrier, Check::Overflow, Check::Launch];
-    /// Those that run unless others are chosen.
-    pub const DEFAULT: [Check; 3] = [Check::Race, Check::Divergence, Check::Bounds];
-}
-
-impl Code {
-    pub const ALL: [Code; 10] = [
-        Code::Race,
-        Code::MissingAcquire,
-        Code::BarrierDivergence,
-        Code::SplitBarrier,
-        Code::WarpDivergence,
-        Code::OutOfBounds,
-        Code::Misaligned,
-        Code::RedundantBarrier,
-        Code::IndexOverflow,
-        Code::LaunchLimit,
-    ];
-
-    pub fn check(self) -> Check {
-        match self {
-            Code::Race | Code::MissingAcquire => Check::Race,
-            Code::OutOfBounds | Code::Misaligned => Check::Bounds,
-            Code::RedundantBarrier => Check::RedundantBarrier,
-            Code::IndexOverflow => Check::Overflow,
-            Code::LaunchLimit => Check::Launch,
-            Code::BarrierDivergence | Code::SplitBarrier | Code::WarpDivergence => Check::Divergence,
-        }
-    }
-}
-
-impl Alarm {
-    /// One of a block that hangs on nothing, and has not been replayed.
-    pub fn new(code: Code, certainty: Verdict, locations: Vec<Location>, witness: Witness) -> Alarm {
-        Alarm {
-            check: code.check(),
-            code,
-            certainty,
-            replayed: false,
-            approximation: Approximation::Cddd,
-            level: Level::Block,
-            array: None,
-            locations,
-            hangs_on: Vec::new(),
-            input: Vec::new(),
-            repeat: None,
-            witness,
-            safe_if: None,
-            fix: None,
-            notes: Vec::new(),
-            accepted: None,
-            footprint: None,
-        }
-    }
-
-    /// Whether the two are about the same places, in either order.
-    pub fn is_like(&self, other: &Alarm) -> bool {
-        let is_reversed = || self.code == Code::Race && self.locations.iter().eq(other.locations.iter().rev());
-        (self.code, &self.array) == (other.code, &other.array) && (self.locations == other.locations || is_reversed())
-    }
-}
-
-impl Approximation {
-    fn join(self, other: Approximation) -> Approximation {
-        if self == other || self.min(other) == Approximation::Cidi { self.max(other) } else { Approximation::Cddd }
-    }
-
-    pub fn new(control_dependent: bool, data_dependent: bool) -> Approximation {
-        match (control_dependent, data_dependent) {
-            (false, false) => Approximation::Cidi,
-            (true, false) => Approximation::Cddi,
-            (false, true) => Approximation::Cidd,
-            (true, true) => Approximation::Cddd,
-        }
-    }
-}
-
-impl From<protocol::AccessKind> for AccessKind {
-    fn from(kind: protocol::AccessKind) -> AccessKind {
-        match kind {
-            protocol::AccessKind::Read => AccessKind::Read,
-            protocol::AccessKind::Write => AccessKind::Write,
-            protocol::AccessKind::AtomicRead(_) => AccessKind::AtomicRead,
-            protocol::AccessKind::AtomicUpdate(_) => AccessKind::AtomicUpdate,
-        }
     }
 }
 

@@ -47,8 +47,15 @@ impl Level {
 }
 
 /// The accesses with no barrier between them that surely parts them.
-/// `is_uniform` says whether all the threads of a barrier's scope execute it if one does.
-pub fn meetings(protocol: &Protocol, flow: &Flow, level: Level, is_uniform: impl Fn(EventId) -> bool) -> Vec<Meeting> {
+/// `is_uniform` says whether all the threads of a barrier's scope execute it if one does, and `may_touch` whether
+/// two accesses to one array can have a byte in common.
+pub fn meetings(
+    protocol: &Protocol,
+    flow: &Flow,
+    level: Level,
+    is_uniform: impl Fn(EventId) -> bool,
+    may_touch: impl Fn(EventId, EventId) -> bool,
+) -> Vec<Meeting> {
     let barriers: Vec<EventId> =
         flow.syncs().filter(|(_, sync)| level.is_ordered_by(sync.kind)).map(|(id, _)| id).collect();
     let is_wall =
@@ -70,9 +77,9 @@ pub fn meetings(protocol: &Protocol, flow: &Flow, level: Level, is_uniform: impl
 
     let mut found = Vec::new();
     for (&array, firsts) in &by_array {
-        for (_, seconds) in by_array.iter().filter(|&(&other, _)| protocol.may_overlap(array, other)) {
+        for (&other, seconds) in by_array.iter().filter(|&(&other, _)| protocol.may_overlap(array, other)) {
             for (a, b) in firsts.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
-                if !level.conflicts(a.access, b.access) {
+                if !level.conflicts(a.access, b.access) || array == other && !may_touch(a.event, b.event) {
                     continue;
                 }
                 let common = flow.common_loops(a.event, b.event);

@@ -24,7 +24,7 @@ pub fn describe(protocol: &mut Protocol, flow: &Flow, is_uniform: impl Fn(EventI
     }
     let mut by_array: BTreeMap<(ArrayId, Level), Vec<String>> = BTreeMap::new();
     for level in [Level::Block, Level::Grid] {
-        for meeting in meetings(protocol, flow, level, &is_uniform) {
+        for meeting in meetings(protocol, flow, level, &is_uniform, |_, _| true) {
             let array = flow.events[meeting.events[0]].access().map(|access| access.array);
             array.into_iter().for_each(|array| by_array.entry((array, level)).or_default().push(pair(flow, meeting)));
         }

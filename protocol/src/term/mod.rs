@@ -6,6 +6,7 @@
 mod eval;
 mod interval;
 mod logic;
+pub mod poly;
 mod simplify;
 mod substitute;
 mod symbol;

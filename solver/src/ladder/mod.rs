@@ -16,10 +16,12 @@ mod propagate;
 mod refine;
 mod search;
 mod slice;
+mod stride;
 mod system;
 mod witness;
 
 pub use overflow::always_overflows;
+pub use stride::Strided;
 
 use attempt::Attempt;
 use backend::{Engine, Interrupter, Translation};

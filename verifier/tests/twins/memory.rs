@@ -47,3 +47,16 @@ fn a_grid_is_covered_by_a_symbolic_stride() {
 fn only_the_copied_axes_that_matter_are_open() {
     assert_twins(&source("uint3 at = threadIdx; out[at.@]++;", ""), &Options::default(), "x", "y", Verdict::True);
 }
+
+#[test]
+fn many_accesses_are_parted_by_their_strides() {
+    let steps = |step: &dyn Fn(usize) -> String| crate::source(&(0..20).map(step).collect::<String>(), "");
+    for (source, safe, faulty) in [
+        (steps(&|i| format!("out[t * @ + {i}]++;")), "20", "19"),
+        (steps(&|i| format!("out[t + {i} * @]++;")), "64", "63"),
+        (steps(&|i| format!("out[t * 24 + {i}]++; ((char *)out)[t * 96 + @] = 1;")), "95", "96"),
+        (steps(&|i| format!("out[t * 24 + {i}]++; ((long *)out)[t * 12 + @] = 1;")), "11", "21"),
+    ] {
+        crate::assert_twins(&source, &crate::options(64, 1), safe, faulty, verifier::Verdict::True);
+    }
+}

@@ -119,7 +119,7 @@ impl Encoder {
     }
 
     /// The number that the machine has for the term.
-    fn observed(&mut self, terms: &Terms, term: Term) -> Poly {
+    pub fn observed(&mut self, terms: &Terms, term: Term) -> Poly {
         let value = self.value(terms, term);
         self.observe(terms.ty(term), &value)
     }

@@ -10,7 +10,7 @@ mod poly;
 mod range;
 
 pub use formula::{Form, Formula, Node, Split, split_by_gcd, split_by_residues};
-pub use poly::{Monomial, Poly, Var};
+pub use poly::{Monomial, Poly, Var, gcd};
 pub use range::{INFINITY, Range};
 
 use jaminan::{Op, Type};

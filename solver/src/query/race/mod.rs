@@ -96,7 +96,9 @@ impl<'a> Prover<'a> {
         if self.normalize(&two_threads).is_none() {
             return Vec::new();
         }
-        meetings(self.protocol, self.flow, level, |barrier| self.findings.uniform.contains(&barrier))
+        let strides = self.strides();
+        let may_touch = |a: EventId, b: EventId| strides[a].zip(strides[b]).is_none_or(|(a, b)| a.may_overlap(&b));
+        meetings(self.protocol, self.flow, level, |barrier| self.findings.uniform.contains(&barrier), may_touch)
     }
 
     pub(super) fn accesses(&self, meeting: Meeting) -> [&'a Access; 2] {

@@ -1,16 +1,21 @@
-//! Cheaper ways to the same proofs: with fewer conditions, and on two cores.
+//! Cheaper ways to the same proofs: by strides alone, with fewer conditions, and on two cores.
 //!
 //! Conditions that do not bear on the addresses can drown a simple proof, and keep pairs with equal addresses from
 //! sharing one.
 
+use crate::ladder::Strided;
 use crate::query::Prover;
 use crate::query::alarm::{Outcome, Query};
-use protocol::Term;
 use protocol::phases::{Level, Meeting};
+use protocol::{ArrayId, Term};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
 /// A pair is hard if it costs more, in the ladder's units.
 const WORK_OF_A_HARD_PAIR: u64 = 300_000;
+
+/// An array with fewer accesses has few pairs anyway.
+const ACCESSES_FOR_STRIDES: usize = 16;
 
 /// When a pair is asked about with only the conditions on its addresses.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +27,20 @@ pub(super) enum Focus {
 }
 
 impl Prover<'_> {
+    /// By event, for the arrays that are written and have many accesses.
+    pub(super) fn strides(&mut self) -> Vec<Option<Strided>> {
+        let mut by_array: BTreeMap<ArrayId, Vec<_>> = BTreeMap::new();
+        self.flow
+            .accesses()
+            .for_each(|(event, access)| by_array.entry(access.array).or_default().push((event, access)));
+        by_array.retain(|_, all| all.len() >= ACCESSES_FOR_STRIDES && all.iter().any(|(_, it)| it.kind.writes()));
+        let mut strides = vec![None; self.flow.events.len()];
+        for (event, access) in by_array.into_values().flatten() {
+            strides[event] = Some(self.ladder.strided(&self.protocol.terms, access.offset, access.bytes));
+        }
+        strides
+    }
+
     pub(super) fn focused_race(&mut self, meeting: Meeting, level: Level, focus: &mut Focus) -> Outcome {
         let Some((query, between)) = self.collision(meeting, level) else { return Outcome::Safe };
         let Some(conditions) = self.normalize(&query.conditions) else { return Outcome::Safe };

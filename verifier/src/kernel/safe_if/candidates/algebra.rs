@@ -2,8 +2,8 @@
 //!
 //! Widths and signs are ignored: what comes of this is only a candidate.
 
-use super::poly::Poly;
 use jaminan::{Axis, Builtin, Op, Type};
+use protocol::poly::Poly;
 use protocol::{Kind, Protocol, Role, Symbol, Term, Terms, Variation};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -119,7 +119,7 @@ impl Algebra {
         if let Some(known) = self.polys.get(&term) {
             return known.clone();
         }
-        let poly = self.expand(term).filter(|poly| poly.len() <= MAX_PARTS).unwrap_or(term.into());
+        let poly = self.expand(term).filter(|poly| poly.size() <= MAX_PARTS).unwrap_or(term.into());
         self.polys.insert(term, poly.clone());
         poly
     }

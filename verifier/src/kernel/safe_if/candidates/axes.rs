@@ -1,8 +1,8 @@
 //! An offset as a sum of digits times strides: `row * d.stride + col` has two axes.
 
 use super::algebra::Algebra;
-use super::poly::Poly;
 use jaminan::Op;
+use protocol::poly::Poly;
 use protocol::{Kind, Role, Symbol, Term};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -3,8 +3,8 @@
 //! What a condition cannot name is cancelled part by part, by adding multiples of what is known not to be negative.
 
 use super::algebra::Algebra;
-use super::poly::{Monomial, Poly};
 use jaminan::Op;
+use protocol::poly::{Monomial, Poly};
 use protocol::{Kind, Launch, Role, Term};
 
 /// How many bounds are looked for, and how many steps that may take.
@@ -76,8 +76,8 @@ impl Ceilings {
                 // A guard that speaks of the whole index goes first, even if it brings in another.
                 let own: Vec<Monomial> =
                     index.parts().map(|(monomial, _)| unknown_factors(algebra, monomial)).collect();
-                let kept = left.filter(|monomial, _| own.contains(&unknown_factors(algebra, monomial))).len();
-                ways.push(((kept, left.len()), fact, counterweight));
+                let kept = left.filter(|monomial, _| own.contains(&unknown_factors(algebra, monomial))).size();
+                ways.push(((kept, left.size()), fact, counterweight));
             }
         }
         ways.sort_by_key(|way| way.0);

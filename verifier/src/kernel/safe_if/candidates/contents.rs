@@ -2,11 +2,11 @@
 
 use super::Source;
 use super::axes::Axes;
-use super::poly::Poly;
 use crate::Check;
 use crate::kernel::safe_if::clause::{Clause, Subject, Tier};
 use jaminan::Op;
 use protocol::phases::Event;
+use protocol::poly::Poly;
 use protocol::{Access, Condition, Role, Term};
 use std::collections::BTreeMap;
 

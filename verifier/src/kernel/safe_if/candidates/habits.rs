@@ -2,10 +2,10 @@
 
 use super::Source;
 use super::ceiling::{Ceilings, unknown_part};
-use super::poly::Poly;
 use crate::kernel::safe_if::clause::Tier;
 use jaminan::{Op, WARP_SIZE};
 use protocol::phases::{Event, What};
+use protocol::poly::Poly;
 use protocol::{Kind, Launch, Term};
 use std::collections::BTreeSet;
 
@@ -99,7 +99,7 @@ impl Source<'_> {
         for &part in parts {
             if let Some([dividend, divisor]) = self.algebra.division(part) {
                 let rounded_up = &dividend - &divisor;
-                let size = if rounded_up.without_constant().len() < dividend.without_constant().len() {
+                let size = if rounded_up.without_constant().size() < dividend.without_constant().size() {
                     rounded_up
                 } else {
                     dividend
@@ -110,7 +110,7 @@ impl Source<'_> {
     }
 
     pub(super) fn offer_multiple(&mut self, size: &Poly, step: &Poly) {
-        let is_plain = size.len() == 1 && size.sign() > 0 && size.over(step).is_none() && step.sign() > 0;
+        let is_plain = size.size() == 1 && size.sign() > 0 && size.over(step).is_none() && step.sign() > 0;
         if is_plain && self.algebra.is_written(size) && self.algebra.is_written(step) {
             let common = Poly::from((size + step).content());
             let [size, step] = [size, step].map(|poly| poly.divide(&common).0);

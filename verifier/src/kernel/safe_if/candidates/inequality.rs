@@ -1,8 +1,8 @@
 //! That a polynomial is not negative, in the words that a person would choose.
 
 use super::algebra::Algebra;
-use super::poly::Poly;
 use jaminan::Type;
+use protocol::poly::Poly;
 
 /// A longer one would tell a reader nothing.
 const MAX_PARTS: usize = 6;
@@ -35,7 +35,7 @@ impl Algebra {
         if least >= 0 && slack.without_constant().parts().all(|(_, coefficient)| coefficient > 0) {
             return Inequality::Holds;
         }
-        let is_modest = slack.len() <= MAX_PARTS && slack.parts().all(|(_, c)| c.abs() <= i32::MAX.into());
+        let is_modest = slack.size() <= MAX_PARTS && slack.parts().all(|(_, c)| c.abs() <= i32::MAX.into());
         // `n <= 1` takes an axis away, and any defect on it.
         if is_modest && slack.parts().any(|(monomial, coefficient)| coefficient > i128::from(monomial.is_empty())) {
             Inequality::Open(slack)
@@ -50,7 +50,7 @@ impl Algebra {
         let (atom, [dividend, divisor]) = quotients.next().filter(|_| quotients.next().is_none())?;
         let most = slack + &Poly::from(atom);
         let rest = &(dividend - divisor) + 1;
-        let is_shorter = rest.len() < dividend.len() || most.as_number().is_some();
+        let is_shorter = rest.size() < dividend.size() || most.as_number().is_some();
         (is_shorter && most.atoms().all(|other| other != atom)).then(|| &(&most * divisor) - &rest)
     }
 

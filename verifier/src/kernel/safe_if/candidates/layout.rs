@@ -3,10 +3,10 @@
 use super::Source;
 use super::axes::{Axes, Axis};
 use super::ceiling::{Ceilings, unknown_part};
-use super::poly::Poly;
 use crate::kernel::safe_if::clause::Tier;
 use jaminan::{Op, Space};
 use protocol::phases::{Event, What};
+use protocol::poly::Poly;
 use protocol::{ArrayId, Claim, ClaimKind, Substitution, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -119,7 +119,7 @@ impl Source<'_> {
             ceilings.of(&mut self.algebra, &offset).iter().map(|most| &(extent - most) - width).collect();
         // For a tile, a limit on each axis says more to a reader than one on their sum.
         let is_tile =
-            extent.as_number().is_some() && slacks.first().is_none_or(|slack| slack.without_constant().len() > 1);
+            extent.as_number().is_some() && slacks.first().is_none_or(|slack| slack.without_constant().size() > 1);
         if is_tile {
             let unit = Axes::of(&mut self.algebra, start).unit;
             self.nest_constants(&mut ceilings, &unit, &[extent.constant()], Tier::Layout);
@@ -218,7 +218,7 @@ impl Source<'_> {
             let mut slacks = self.slacks(&mut site.ceilings, &inner, width, &step);
             if let Some((whole, width)) = &previous {
                 let short = self.slacks(&mut site.ceilings, whole, width, &step);
-                let is_shorter = short.first().is_some_and(|a| slacks.first().is_none_or(|b| a.len() < b.len()));
+                let is_shorter = short.first().is_some_and(|a| slacks.first().is_none_or(|b| a.size() < b.size()));
                 slacks = if is_shorter { [short, slacks] } else { [slacks, short] }.concat();
             }
             chain.push(slacks);

@@ -7,15 +7,14 @@ mod contents;
 mod habits;
 mod inequality;
 mod layout;
-mod poly;
 
 use super::clause::{Clause, Tier};
 use crate::Check;
 use algebra::Algebra;
 use inequality::Inequality;
 use jaminan::{Kernel, Span, Type};
-use poly::Poly;
 use protocol::phases::{Event, Flow};
+use protocol::poly::Poly;
 use protocol::{Protocol, Term};
 use std::collections::BTreeSet;
 
@@ -97,8 +96,8 @@ impl<'a> Source<'a> {
     fn require(&mut self, slacks: &[Poly], tier: Tier) {
         let mut open = self.open(slacks).unwrap_or_default();
         // A longer one mixes a guard's bound with the launch's, and no caller means that.
-        let longest = open.first().map_or(0, |first| first.without_constant().len().max(2));
-        open.retain(|slack| slack.without_constant().len() <= longest);
+        let longest = open.first().map_or(0, |first| first.without_constant().size().max(2));
+        open.retain(|slack| slack.without_constant().size() <= longest);
         for (position, slack) in open.iter().enumerate() {
             let grid = self.protocol.launch.grid_dim;
             let counts_threads = |(monomial, coefficient): (&Vec<Term>, i128)| {
@@ -111,7 +110,7 @@ impl<'a> Source<'a> {
                 _ => Tier::Variant,
             };
             let round = self.rounded(slack);
-            if round.len() > 1
+            if round.size() > 1
                 && round != *slack
                 && self.open(std::slice::from_ref(&round)) == Some(vec![round.clone()])
             {
@@ -123,7 +122,7 @@ impl<'a> Source<'a> {
             let text = self.algebra.inequality_text(slack);
             if let Some((dimension, size)) = text.split_once(" <= ")
                 && dimension.starts_with("blockDim")
-                && slack.len() == 2
+                && slack.size() == 2
             {
                 self.offer(format!("{dimension} == {size}"), Tier::Exact);
             }

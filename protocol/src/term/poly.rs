@@ -1,6 +1,6 @@
-//! Polynomials over terms. They only suggest clauses, which are then proved, so their arithmetic may saturate.
+//! Polynomials over terms. They only make guesses, which are then proved, so their arithmetic may saturate.
 
-use protocol::Term;
+use super::Term;
 use std::collections::BTreeMap;
 use std::ops::{Add, Mul, Neg, Sub};
 
@@ -8,11 +8,11 @@ use std::ops::{Add, Mul, Neg, Sub};
 const MAX_DIVISION_STEPS: usize = 32;
 
 /// Sorted factors.
-pub(super) type Monomial = Vec<Term>;
+pub type Monomial = Vec<Term>;
 
 /// No coefficient is 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Poly(BTreeMap<Monomial, i128>);
+pub struct Poly(BTreeMap<Monomial, i128>);
 
 impl Poly {
     pub fn of(mut monomial: Monomial, coefficient: i128) -> Poly {
@@ -28,7 +28,8 @@ impl Poly {
         self.0.keys().flatten().copied()
     }
 
-    pub fn len(&self) -> usize {
+    /// How many parts it has.
+    pub fn size(&self) -> usize {
         self.0.len()
     }
 
