@@ -43,7 +43,8 @@ pub const PARTS: [(&str, &[&str]); 7] = [
 ];
 
 /// Pieces of the other macros that nvcc defines unasked and the light prelude does not.
-const MACROS: [&str; 3] = ["__WORDSIZE", "__GLIBC", "__CUDA_RUNTIME"];
+const MACROS: &str =
+    "__WORDSIZE __GLIBC __CUDA_RUNTIME EOF BUFSIZ RAND_MAX EXIT_ CLOCKS_PER PATH_MAX BYTE_ORDER _POSIX_";
 
 /// Pieces of the errors that `vector_math.h` may mend.
 const VECTOR_ERRORS: &str = "float2 float3 float4 int2 int3 int4 overloaded 'clamp' 'lerp' 'dot' 'cross' 'length' \
@@ -74,6 +75,8 @@ pub struct Hints {
     includes_own_header: bool,
     includes_library: bool,
     tests_macro: bool,
+    /// With `##`, a file can use a name that it does not spell.
+    pastes: bool,
 }
 
 impl Prelude {
@@ -97,6 +100,7 @@ impl Prelude {
 
 impl Hints {
     pub fn add(&mut self, text: &[u8], includes: &Includes) {
+        self.includes_library |= includes.is_computed;
         for (name, is_quoted) in &includes.names {
             let is_own = *is_quoted && !crate::headers::has(name);
             self.includes_own_header |= is_own;
@@ -106,8 +110,9 @@ impl Hints {
             self.add_functions(text);
         }
         let text = String::from_utf8_lossy(text);
+        self.pastes |= text.contains("##");
         let mut directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
-        self.tests_macro |= directives.any(|line| MACROS.iter().any(|piece| line.contains(piece)));
+        self.tests_macro |= directives.any(|line| MACROS.split(' ').any(|piece| line.contains(piece)));
         let mentioned = PARTS.iter().filter(|(_, pieces)| pieces.iter().any(|piece| text.contains(piece)));
         self.parts.extend(mentioned.map(|(header, _)| header));
     }
@@ -122,7 +127,21 @@ impl Hints {
 
     /// Our other headers, and the system's, count on all of the light prelude.
     pub fn prelude(&self, full: bool) -> Prelude {
-        Prelude { full, sparse: !self.includes_library, parts: self.parts.clone(), ..Prelude::default() }
+        Prelude {
+            full,
+            sparse: !self.includes_library && !self.pastes,
+            parts: self.parts.clone(),
+            ..Prelude::default()
+        }
+    }
+
+    /// The prelude, with all that these hints would have added to it.
+    pub fn complete(&self, prelude: &Prelude, expected: &Hints) -> Prelude {
+        let wanted = self.prelude(prelude.full || self.tests_macro && !expected.tests_macro);
+        let sparse = prelude.sparse && wanted.sparse;
+        let is_needed = |part: &&str| sparse || FUNCTIONS.iter().all(|(header, _)| header != part);
+        let parts = prelude.parts.iter().copied().chain(wanted.parts.into_iter().filter(is_needed)).collect();
+        Prelude { full: wanted.full, sparse, parts, ..prelude.clone() }
     }
 
     /// A file that is part of a project nearly always needs it.

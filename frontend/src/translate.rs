@@ -196,12 +196,24 @@ impl Source<'_> {
             if repository.is_some_and(|repository| repository.borrow_mut().add(&outline.missing_headers)) {
                 continue;
             }
+            if let Some(prelude) = self.completed(&setup.prelude, &outline) {
+                return self.attempt_with(&Setup { prelude, ..*setup });
+            }
             let probes = Probes::new(&outline, self.options);
             return match probes.is_empty() {
                 true => Ok(self.lower(&outline, setup, &probes, None)),
                 false => self.probed(setup, probes),
             };
         }
+    }
+
+    /// `None` if it lacks nothing that the files call for, those too that no scan of the text had found.
+    fn completed(&self, prelude: &Prelude, outline: &Outline) -> Option<Prelude> {
+        let mut hints = Hints::default();
+        for text in outline.files.iter().filter(|_| !prelude.full).map(|user| outline.unit.text(user.file)) {
+            hints.add(text, &sketch::includes(text));
+        }
+        Some(hints.complete(prelude, &self.hints)).filter(|completed| completed != prelude)
     }
 
     fn probed(&self, setup: &Setup, mut probes: Probes) -> Result<Attempt, Error> {

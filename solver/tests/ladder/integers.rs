@@ -63,6 +63,18 @@ fn data_spans_its_type() {
 }
 
 #[test]
+fn a_parameter_that_is_a_mask_may_have_every_bit() {
+    let (t, [x, y]) = (thread_id(), params(Type::U32));
+    for all_ones in [x ^ y, x | y, x & y, x.op(Op::Min, y), t.eq(0).select(x, y)] {
+        witnessed(vec![all_ones.eq(0xffff_ffff)]);
+    }
+    witnessed(vec![x.unary(Op::Not).eq(0)]);
+    witnessed(vec![(x ^ y).int().lt(0)]);
+    witnessed(vec![t.eq(0), (t - 1).eq(x)]);
+    refuted(vec![(x & t).eq(0xffff_ffff)]);
+}
+
+#[test]
 fn division_rounds_towards_zero() {
     let [a, d] = params(Type::I32);
     witnessed(vec![(a % 4).eq(-3), (a / 4).eq(-1)]);

@@ -30,3 +30,28 @@ fn a_files_overload_stands_beside_those_of_the_math_library() {
     assert_eq!(verdict(own, "cbrt(t)"), Verdict::Proved);
     assert_ne!(verdict(own, "(int)cbrt((double)t)"), Verdict::Proved);
 }
+
+#[test]
+fn a_name_that_is_pasted_together_is_declared() {
+    let divisor = "#define JOIN(a, b) a##b\n#if JOIN(FP, _ZERO) == 2\n#define D 2\n#else\n#define D 1\n#endif";
+    assert_eq!(verdict(divisor, "t / D"), Verdict::True);
+}
+
+#[test]
+fn a_condition_sees_the_c_library_with_no_include() {
+    assert_eq!(verdict("#ifdef RAND_MAX\n#define D 2\n#else\n#define D 1\n#endif", "t / D"), Verdict::True);
+}
+
+#[test]
+fn a_header_that_no_scan_finds_sees_the_same_prelude() {
+    let folder = tempfile::tempdir().unwrap();
+    let header = folder.path().join("config.h");
+    for (name, expected) in
+        [("M_PI", Verdict::True), ("INT_MAX", Verdict::True), ("EOF", Verdict::True), ("M_PIE", Verdict::Proved)]
+    {
+        std::fs::write(&header, format!("#ifdef {name}\n#define D 2\n#else\n#define D 1\n#endif\n")).unwrap();
+        for directive in [format!("#import {header:?}"), format!("#define CONFIG {header:?}\n#include CONFIG")] {
+            assert_eq!(verdict(&directive, "t / D"), expected, "{name} {directive}");
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! The operations whose result is a truth value.
 
 use super::Encoder;
-use super::wrap::{Reach, Value};
+use super::wrap::{Reach, Value, is_whole_word};
 use crate::ladder::system::{Formula, Function, Poly};
 use jaminan::{Op, Type};
 use protocol::{Kind, Term, Terms};
@@ -65,13 +65,13 @@ impl Encoder {
         if let Some(test) = self.has_one_bit_at_most(terms, a, b) {
             return test;
         }
-        let (a, b, _) = self.compared(terms, a, b);
+        let (a, b, _) = self.compared(terms, a, b, true);
         self.system.equal(&a, &b)
     }
 
     fn less(&mut self, terms: &Terms, a: Term, b: Term) -> Formula {
         let signed = terms.ty(a).is_signed();
-        let (a, b, ideal) = self.compared(terms, a, b);
+        let (a, b, ideal) = self.compared(terms, a, b, false);
         let less = self.system.less(&a, &b);
         if signed || !ideal {
             return less;
@@ -84,7 +84,7 @@ impl Encoder {
     }
 
     /// The two sides of a comparison, and whether they are ideal values rather than observed ones.
-    fn compared(&mut self, terms: &Terms, x: Term, y: Term) -> (Poly, Poly, bool) {
+    fn compared(&mut self, terms: &Terms, x: Term, y: Term, is_equation: bool) -> (Poly, Poly, bool) {
         let (ty, a, b) = (terms.ty(x), self.value(terms, x), self.value(terms, y));
         // `mask <<= 1` until the mask is 0 relies on the bit falling out.
         let shifts_out =
@@ -93,10 +93,11 @@ impl Encoder {
             return (self.wrap(ty, &a.ideal), self.wrap(ty, &b.ideal), false);
         }
         // A parameter can be `~0u`.
-        let is_sentinel = |value: &Value, other: Term| {
-            value.ideal.as_constant().is_some_and(|c| c < 0) && terms.head(other).is_some()
+        let is_sentinel = |value: &Value, other: &Value, term: Term| match value.ideal.as_constant() {
+            Some(constant) => constant < 0 && self.system.range(&other.ideal).low >= 0,
+            None => is_equation && is_whole_word(terms, term) && self.may_be_huge(ty, value),
         };
-        if a.reach.max(b.reach) == Reach::Tame && !is_sentinel(&a, y) && !is_sentinel(&b, x) {
+        if a.reach.max(b.reach) == Reach::Tame && !is_sentinel(&a, &b, y) && !is_sentinel(&b, &a, x) {
             return (a.ideal.clone(), b.ideal.clone(), true);
         }
         (self.observe(ty, &a), self.observe(ty, &b), false)

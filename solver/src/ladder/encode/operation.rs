@@ -23,8 +23,10 @@ impl Encoder {
             _ if ty.is_float() || from.is_float() => return self.uninterpreted(terms, term, op, operands),
             (Op::Convert, &[operand]) => self.convert(terms, ty, operand),
             (Op::Neg | Op::Not, &[operand]) => {
-                let (a, offset) = (self.value(terms, operand), -i128::from(op == Op::Not));
-                Value { ideal: &-&a.ideal + offset, own: -a.own + Range::point(offset), ..*a }
+                let a =
+                    if op == Op::Not { self.as_bits(terms, operand) } else { (*self.value(terms, operand)).clone() };
+                let offset = -i128::from(op == Op::Not);
+                Value { ideal: &-&a.ideal + offset, own: -a.own + Range::point(offset), ..a }
             }
             (Op::Add | Op::Sub, &[a, b]) => self.sum(terms, op, a, b),
             (Op::Mul, &[a, b]) => self.multiply(terms, a, b),
@@ -114,7 +116,7 @@ impl Encoder {
     }
 
     fn bitwise(&mut self, terms: &Terms, term: Term, op: Op, x: Term, y: Term) -> Value {
-        let (a, b) = (self.value(terms, x), self.value(terms, y));
+        let (a, b) = (self.as_bits(terms, x), self.as_bits(terms, y));
         let ideal = match self.tested_bit(terms, op, x, y) {
             Some(set) => self.system.indicator(set),
             None if terms.number(y).is_some() => self.system.bitwise(op, &a.ideal, &b.ideal),

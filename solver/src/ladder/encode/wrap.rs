@@ -3,7 +3,7 @@
 use super::Encoder;
 use crate::ladder::system::{Poly, Range};
 use jaminan::Type;
-use protocol::Interval;
+use protocol::{Interval, Term, Terms};
 
 /// An unsigned literal this close to the top of its type is a negative number, as in `x - 1u`.
 const SMALL_NEGATIVE: i128 = 1 << 28;
@@ -68,7 +68,18 @@ fn signed_range(ty: Type) -> Range {
     Range::new(-(1 << (ty.bits() - 1)), (1 << (ty.bits() - 1)) - 1)
 }
 
+/// Whether it is an unknown that may fill its unsigned type, as a mask does.
+pub(super) fn is_whole_word(terms: &Terms, term: Term) -> bool {
+    terms.head(term).is_some() && !Range::from(terms.range(term)).is_within(signed_range(terms.ty(term)))
+}
+
 impl Encoder {
+    /// The value as an operand of a bit operation, for which no parameter is assumed small.
+    pub(super) fn as_bits(&mut self, terms: &Terms, term: Term) -> Value {
+        let value = (*self.value(terms, term)).clone();
+        Value { reach: if is_whole_word(terms, term) { value.reach.max(Reach::Large) } else { value.reach }, ..value }
+    }
+
     /// The number that the machine has for a value of this type.
     pub(super) fn observe(&mut self, ty: Type, value: &Value) -> Poly {
         match value.reach {
