@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 /// What a launch may spend on following threads that skip a barrier, in the ladder's units; and once it has no proof.
 const WORK_FOR_A_PROOF: u64 = 100_000_000;
-const WORK_WITHOUT_A_PROOF: u64 = 4_000_000;
+const WORK_WITHOUT_A_PROOF: u64 = 10_000_000;
 
 /// Where a thread that skipped a barrier may be seen next.
 #[derive(Clone, Copy)]
