@@ -46,8 +46,8 @@ fn remedy(kind: GapKind) -> &'static str {
         GapKind::DivergentBarrier => "make every thread of the block reach the barrier; races are then checked",
         GapKind::Overflow => "use a wider type, or a smaller launch",
         GapKind::Unsized => "give the size with --size 'name=count', or with --shared-bytes for dynamic shared memory",
-        GapKind::Solver => "fix the launch or parameters (--block-dim, --grid-dim, -p), or raise --timeout",
+        GapKind::Solver => "fix the launch or parameters (--block-dim, --grid-dim, -p)",
         GapKind::TooLarge => "split or flatten the code (see docs/limits.md)",
-        GapKind::Limit => "raise --timeout, or fix the launch or parameters (--block-dim, --grid-dim, -p)",
+        GapKind::Limit => "fix the launch or parameters (--block-dim, --grid-dim, -p); if time ran out, raise --timeout",
     }
 }
