@@ -48,6 +48,8 @@ fn remedy(kind: GapKind) -> &'static str {
         GapKind::Unsized => "give the size with --size 'name=count', or with --shared-bytes for dynamic shared memory",
         GapKind::Solver => "fix the launch or parameters (--block-dim, --grid-dim, -p)",
         GapKind::TooLarge => "split or flatten the code (see docs/limits.md)",
-        GapKind::Limit => "fix the launch or parameters (--block-dim, --grid-dim, -p); if time ran out, raise --timeout",
+        GapKind::Limit => {
+            "fix the launch or parameters (--block-dim, --grid-dim, -p); if time ran out, raise --timeout"
+        }
     }
 }
