@@ -210,7 +210,8 @@ impl Source<'_> {
     /// `None` if it lacks nothing that the files call for, those too that no scan of the text had found.
     fn completed(&self, prelude: &Prelude, outline: &Outline) -> Option<Prelude> {
         let mut hints = Hints::default();
-        for text in outline.files.iter().filter(|_| !prelude.full).map(|user| outline.unit.text(user.file)) {
+        let files = outline.files.iter().filter(|user| !prelude.full && !headers::is_builtin(&user.file.path()));
+        for text in files.map(|user| outline.unit.text(user.file)) {
             hints.add(text, &sketch::includes(text));
         }
         Some(hints.complete(prelude, &self.hints)).filter(|completed| completed != prelude)

@@ -55,3 +55,10 @@ fn a_header_that_no_scan_finds_sees_the_same_prelude() {
         }
     }
 }
+
+#[test]
+fn a_file_with_no_library_keeps_the_sparse_prelude() {
+    let divisor = "#ifdef __FAIAL_SPARSE_PRELUDE\n#define D 1\n#else\n#define D 2\n#endif";
+    assert_eq!(verdict(divisor, "min(t, 64) / D"), Verdict::Proved);
+    assert_eq!(verdict(&format!("#include <stddef.h>\n{divisor}"), "t / D"), Verdict::True);
+}
