@@ -11,12 +11,23 @@ use std::sync::{Arc, Mutex};
 use z3::ast::{Ast, Bool, Int};
 use z3::{Context, ContextHandle, FuncDecl, Params, SatResult, Solver, Sort, StatisticsValue, Tactic};
 
-/// Z3's arithmetic solvers in the order in which they are tried, each with how much more time a unit of its work takes.
-/// None gets less than a fifth of a check's limit.
+/// One of Z3's solvers for arithmetic.
+struct Arithmetic {
+    number: u32,
+    /// How much more time a unit of its work takes.
+    weight: u32,
+    /// It gets a check's limit divided by this.
+    divisor: u32,
+    /// Under a lower limit for the check, it gets nowhere.
+    least_limit: u32,
+}
+
+/// In the order in which they are tried.
 /// Work is limited, not time: that would make answers depend on the machine, and hangs Z3 4.8.12.
-const ARITHMETIC_SOLVERS: [(u32, u32); 2] = [(2, 1), (6, 10)];
-/// Under a lower limit, a further solver gets nowhere.
-const LEAST_FOR_A_RETRY: u32 = 200_000;
+const ARITHMETIC_SOLVERS: [Arithmetic; 2] = [
+    Arithmetic { number: 2, weight: 1, divisor: 1, least_limit: 0 },
+    Arithmetic { number: 6, weight: 10, divisor: 5, least_limit: 200_000 },
+];
 /// What it costs to set up a check, in Z3's units of work.
 const WORK_FOR_A_CHECK: u64 = 5000;
 
@@ -51,9 +62,9 @@ impl Engine {
         let context = Rc::new(Context::thread_local());
         // SAFETY: the context does not move, and `drop` takes the handle back, under its lock, before the context goes.
         interrupter.set(Some(unsafe { &*Rc::as_ptr(&context) }.handle()));
-        let tactic = |&(arithmetic, _): &(u32, u32)| {
+        let tactic = |arithmetic: &Arithmetic| {
             let mut params = Params::new();
-            params.set_u32("arith.solver", arithmetic);
+            params.set_u32("arith.solver", arithmetic.number);
             Tactic::new("smt").with(&params)
         };
         let tactics = ARITHMETIC_SOLVERS.iter().map(tactic).collect();
@@ -138,17 +149,15 @@ impl Translation {
     ) -> Result<Check, GaveUp> {
         self.catch_up(system, problem);
         let assumed: Vec<Bool> = assumptions.iter().map(|&formula| self.formula(system, formula)).collect();
-        for (tactic, (_, weight)) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS) {
-            if weight > 1 && limit < LEAST_FOR_A_RETRY {
-                break;
-            }
+        let solvers = engine.tactics.iter().zip(ARITHMETIC_SOLVERS);
+        for (tactic, arithmetic) in solvers.filter(|(_, arithmetic)| limit >= arithmetic.least_limit) {
             let (solver, mut params) = (tactic.solver(), Params::new());
-            params.set_u32("rlimit", limit / weight.min(5));
+            params.set_u32("rlimit", limit / arithmetic.divisor);
             params.set_bool("unsat_core", !assumed.is_empty());
             solver.set_params(&params);
             self.assertions.iter().for_each(|assertion| solver.assert(assertion));
             let verdict = solver.check_assumptions(&assumed);
-            engine.charge(&solver, weight);
+            engine.charge(&solver, arithmetic.weight);
             match verdict {
                 SatResult::Sat => return self.assignment(&solver).map(Check::Sat).ok_or(GaveUp::Budget),
                 SatResult::Unsat if assumed.is_empty() => return Ok(Check::Unsat(Vec::new())),

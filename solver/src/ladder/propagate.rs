@@ -162,7 +162,7 @@ impl Propagation<'_> {
             Some(Split::Impossible) => None,
             Some(Split::Into(parts)) => parts.iter().try_for_each(|(part, range)| {
                 let formula = self.system.within(part, *range);
-                if !part.has_products() && !self.equations.contains(&formula) {
+                if self.is_thorough && !part.has_products() && !self.equations.contains(&formula) {
                     self.equations.push(formula);
                 }
                 self.assume(formula)

@@ -2,8 +2,7 @@
 
 use super::backend::Assignment;
 use super::problem::Problem;
-use super::system::{Formula, Function, Meaning, Monomial, Poly, Range, System, Var};
-use jaminan::Op;
+use super::system::{Formula, Function, Meaning, Monomial, Poly, Range, System, Var, bitwise_value};
 
 /// Lemmas are not made for values beyond every type.
 const MAX_VALUE: i128 = 1 << 64;
@@ -97,11 +96,7 @@ impl Refinement {
             }
             Meaning::Bitwise(op, a, b) => {
                 let (x, y) = (value(a)?, value(b)?);
-                let result = match op {
-                    Op::And => x & y,
-                    Op::Or => x | y,
-                    _ => x ^ y,
-                };
+                let result = bitwise_value(*op, x, y);
                 self.wrong |= model.get(var) != Some(result);
                 if self.pins.len() < MAX_MASKS && (y ^ (y >> 1)).count_ones() <= 6 {
                     (system.is(b, y), system.bitwise(*op, a, &y.into()))

@@ -1,7 +1,7 @@
 //! Arithmetic between unknowns: the bounds that each rule infers, and from which others.
 
-use super::store::{Bound, Clash, LARGEST, Reason, Side, Store};
-use crate::ladder::system::INFINITY;
+use super::store::{Bound, Clash, Reason, Side, Store};
+use crate::ladder::system::{INFINITY, LIMIT, bitwise_value};
 use jaminan::Op;
 
 /// A term of a sum that is larger than this counts as unbounded, so that the sum cannot overflow.
@@ -43,11 +43,7 @@ impl Rule {
             }
             Rule::Bitwise(op, [z, x, y]) => {
                 let Some((a, b)) = store.value(x).zip(store.value(y)) else { return Ok(()) };
-                let result = match op {
-                    Op::And => a & b,
-                    Op::Or => a | b,
-                    _ => a ^ b,
-                };
+                let result = bitwise_value(op, a, b);
                 let premises = [x, -x, y, -y].map(|side| store.current(side));
                 store.infer_from(z.at_least(result), &premises)?;
                 store.infer_from(z.at_most(result), &premises)
@@ -138,7 +134,7 @@ impl Sum {
             }
         }
         if let Some((position, coefficient)) = loosened {
-            premises[position].least = (premises[position].least - spare / coefficient).max(-LARGEST);
+            premises[position].least = (premises[position].least - spare / coefficient).max(-LIMIT);
         }
     }
 }

@@ -1,10 +1,8 @@
 //! The bounds of the unknowns, and why each one holds.
 
-use crate::ladder::system::{INFINITY, Range};
+use crate::ladder::system::{INFINITY, LIMIT, Range};
 use std::ops::{Neg, Not};
 
-/// A bound beyond this is weakened to it, so that sums of bounds do not overflow.
-pub const LARGEST: i128 = 1 << 110;
 const NO_EVENT: u32 = u32::MAX;
 
 /// An unknown, or its negation. An upper bound is a lower bound of the other side.
@@ -154,7 +152,7 @@ impl Store {
 
     /// For a bound that was computed, and may be too large to keep.
     pub fn infer(&mut self, Bound { side, least }: Bound, reason: Reason) -> Result<(), Clash> {
-        if least < -LARGEST { Ok(()) } else { self.imply(side.at_least(least.min(LARGEST)), reason) }
+        if least < -LIMIT { Ok(()) } else { self.imply(side.at_least(least.min(LIMIT)), reason) }
     }
 
     /// The premises must hold, and imply the bound.

@@ -11,6 +11,15 @@ fn width(number: i128) -> u32 {
     128 - number.leading_zeros()
 }
 
+/// `And`, `Or` or `Xor` of two numbers.
+pub fn bitwise_value(op: Op, a: i128, b: i128) -> i128 {
+    match op {
+        Op::And => a & b,
+        Op::Or => a | b,
+        _ => a ^ b,
+    }
+}
+
 impl System {
     /// `a & b`, `a | b` or `a ^ b`.
     pub fn bitwise(&mut self, op: Op, a: &Poly, b: &Poly) -> Poly {

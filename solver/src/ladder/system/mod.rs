@@ -9,9 +9,10 @@ mod formula;
 mod poly;
 mod range;
 
+pub use bits::bitwise_value;
 pub use formula::{Form, Formula, Node, Split, split_by_gcd, split_by_residues};
 pub use poly::{Monomial, Poly, Var, gcd};
-pub use range::{INFINITY, Range};
+pub use range::{INFINITY, LIMIT, Range};
 
 use jaminan::{Op, Type};
 use protocol::{SymbolId, Term};

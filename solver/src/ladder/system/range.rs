@@ -6,7 +6,7 @@ use std::ops::{Add, Mul, Neg};
 /// Stands for "no bound".
 pub const INFINITY: i128 = 1 << 120;
 /// Bounds beyond this are weakened, so that no sum overflows.
-const LIMIT: i128 = 1 << 110;
+pub const LIMIT: i128 = 1 << 110;
 
 /// From `low` to `high`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
