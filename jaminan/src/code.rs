@@ -265,6 +265,46 @@ impl Expr {
     }
 }
 
+/// One list for shared and for mutable references.
+macro_rules! operands {
+    ($kind:expr, $iter:ident, $of_host:ident) => {{
+        use StmtKind::*;
+        match $kind {
+            Assign { value: only, .. }
+            | Load { address: only, .. }
+            | Aligned { address: only, .. }
+            | AsyncWait { pending: only }
+            | WarpBarrier { mask: only }
+            | If { condition: only, .. }
+            | Assume { condition: only, .. } => vec![only],
+            Store { address, value, .. } => vec![address, value],
+            Copy { to, from, bytes } | AsyncCopy { to, from, bytes } | Fill { to, value: from, bytes } => {
+                vec![to, from, bytes]
+            }
+            Atomic { address: first, operands: rest, .. } | Call { callee: first, args: rest, .. } => {
+                std::iter::once(first).chain(rest).collect()
+            }
+            Barrier { tally, .. } => tally.$iter().map(|(_, condition)| condition).collect(),
+            Exchange { kind: ExchangeKind::Shuffle { lane }, mask, value, .. } => {
+                mask.$iter().chain([value, lane]).collect()
+            }
+            Exchange { mask, value, .. } => mask.$iter().chain([value]).collect(),
+            Host(stmt) => stmt.$of_host(),
+            Return(value) => value.$iter().collect(),
+            Havoc { .. }
+            | Declare(_)
+            | Fence(_)
+            | AsyncCommit
+            | Block { .. }
+            | Loop { .. }
+            | Exit(_)
+            | Halt
+            | DroppedAssumption
+            | Gap(_) => Vec::new(),
+        }
+    }};
+}
+
 impl Stmt {
     /// Calls `visit` on each statement of `body`, nested ones included, in source order.
     pub fn walk<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
@@ -283,77 +323,11 @@ impl Stmt {
 
     /// The expressions of this statement itself, not those of nested statements.
     pub fn operands(&self) -> Vec<&Expr> {
-        use StmtKind::*;
-        match &self.kind {
-            Assign { value: only, .. }
-            | Load { address: only, .. }
-            | Aligned { address: only, .. }
-            | AsyncWait { pending: only }
-            | WarpBarrier { mask: only }
-            | If { condition: only, .. }
-            | Assume { condition: only, .. } => vec![only],
-            Store { address, value, .. } => vec![address, value],
-            Copy { to, from, bytes } | AsyncCopy { to, from, bytes } | Fill { to, value: from, bytes } => {
-                vec![to, from, bytes]
-            }
-            Atomic { address: first, operands: rest, .. } | Call { callee: first, args: rest, .. } => {
-                std::iter::once(first).chain(rest).collect()
-            }
-            Barrier { tally, .. } => tally.iter().map(|(_, condition)| condition).collect(),
-            Exchange { kind: ExchangeKind::Shuffle { lane }, mask, value, .. } => {
-                mask.iter().chain([value, lane]).collect()
-            }
-            Exchange { mask, value, .. } => mask.iter().chain([value]).collect(),
-            Host(stmt) => stmt.operands(),
-            Return(value) => value.iter().collect(),
-            Havoc { .. }
-            | Declare(_)
-            | Fence(_)
-            | AsyncCommit
-            | Block { .. }
-            | Loop { .. }
-            | Exit(_)
-            | Halt
-            | DroppedAssumption
-            | Gap(_) => Vec::new(),
-        }
+        operands!(&self.kind, iter, operands)
     }
 
     pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        use StmtKind::*;
-        match &mut self.kind {
-            Assign { value: only, .. }
-            | Load { address: only, .. }
-            | Aligned { address: only, .. }
-            | AsyncWait { pending: only }
-            | WarpBarrier { mask: only }
-            | If { condition: only, .. }
-            | Assume { condition: only, .. } => vec![only],
-            Store { address, value, .. } => vec![address, value],
-            Copy { to, from, bytes } | AsyncCopy { to, from, bytes } | Fill { to, value: from, bytes } => {
-                vec![to, from, bytes]
-            }
-            Atomic { address: first, operands: rest, .. } | Call { callee: first, args: rest, .. } => {
-                std::iter::once(first).chain(rest).collect()
-            }
-            Barrier { tally, .. } => tally.iter_mut().map(|(_, condition)| condition).collect(),
-            Exchange { kind: ExchangeKind::Shuffle { lane }, mask, value, .. } => {
-                mask.iter_mut().chain([value, lane]).collect()
-            }
-            Exchange { mask, value, .. } => mask.iter_mut().chain([value]).collect(),
-            Host(stmt) => stmt.operands_mut(),
-            Return(value) => value.iter_mut().collect(),
-            Havoc { .. }
-            | Declare(_)
-            | Fence(_)
-            | AsyncCommit
-            | Block { .. }
-            | Loop { .. }
-            | Exit(_)
-            | Halt
-            | DroppedAssumption
-            | Gap(_) => Vec::new(),
-        }
+        operands!(&mut self.kind, iter_mut, operands_mut)
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Protocol {
     pub assumptions: Vec<String>,
     /// Reasons why the contract may allow more than the real one. With any, no alarm is certain.
     pub doubts: Vec<Doubt>,
+    /// [`crate::phases::pair_barriers`] has made one barrier of several.
+    pub has_paired_barriers: bool,
     pub body: Vec<Step>,
 }
 

@@ -1,5 +1,6 @@
 //! Polynomials with integer coefficients, over atoms that each stand for one unchanging integer.
 
+use num_integer::gcd;
 use std::collections::BTreeMap;
 use std::ops::{Add, Neg, Sub};
 
@@ -18,10 +19,6 @@ pub struct Poly(BTreeMap<Vec<Atom>, i128>);
 
 /// The least and the greatest value.
 pub type Range = (i128, i128);
-
-pub fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
 
 impl Poly {
     fn of(terms: impl IntoIterator<Item = (Vec<Atom>, i128)>) -> Poly {

@@ -4,6 +4,7 @@ use super::Run;
 use super::pointer::{ObjectId, Value, bits_type};
 use crate::{Interval, Kind, Term, Terms};
 use jaminan::{Op, Type};
+use num_integer::gcd;
 use std::collections::BTreeMap;
 
 /// The most cells that an access at a computed index chooses among.
@@ -259,9 +260,6 @@ fn slice(terms: &mut Terms, whole: Term, skip: u64, ty: Type) -> Term {
 
 /// A stride and a phase such that the offset is always the phase plus a multiple of the stride.
 fn congruence(terms: &Terms, offset: Term) -> (i128, i128) {
-    fn gcd(a: i128, b: i128) -> i128 {
-        if b == 0 { a.abs() } else { gcd(b, a % b) }
-    }
     // A stride of 0 stands for a constant.
     fn walk(terms: &Terms, term: Term, depth: u32) -> (i128, i128) {
         match terms.kind(term) {

@@ -158,6 +158,7 @@ impl<'a> Run<'a> {
             contents: Vec::new(),
             assumptions: Vec::new(),
             doubts: Vec::new(),
+            has_paired_barriers: false,
             body: Vec::new(),
         };
         Run {

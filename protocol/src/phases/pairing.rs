@@ -12,6 +12,7 @@ use jaminan::{Scope, Span, Type};
 pub fn pair_barriers(protocol: &mut Protocol) -> Vec<Span> {
     let mut pairing = Pairing { whole_warp: protocol.terms.int(Type::U32, -1), paired: Vec::new() };
     pairing.body(&mut protocol.body);
+    protocol.has_paired_barriers |= !pairing.paired.is_empty();
     pairing.paired
 }
 

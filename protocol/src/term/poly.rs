@@ -1,6 +1,7 @@
 //! Polynomials over terms. They only make guesses, which are then proved, so their arithmetic may saturate.
 
 use super::Term;
+use num_integer::gcd;
 use std::collections::BTreeMap;
 use std::ops::{Add, Mul, Neg, Sub};
 
@@ -65,12 +66,6 @@ impl Poly {
 
     /// The greatest common divisor of the coefficients, or 1.
     pub fn content(&self) -> i128 {
-        let gcd = |mut a: i128, mut b: i128| {
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a
-        };
         self.parts().fold(0, |common, (_, coefficient)| gcd(common, coefficient.saturating_abs())).max(1)
     }
 

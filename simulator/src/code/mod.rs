@@ -6,13 +6,15 @@
 mod compile;
 mod effects;
 mod flow;
+mod layout;
 
 pub(crate) use compile::compile;
 pub(crate) use effects::{Effects, Root};
 pub(crate) use flow::Region;
+pub(crate) use layout::Layout;
 
 use crate::value::{Taint, Value};
-use jaminan::{AtomicOp, FunctionId, Gap, GlobalId, Op, Scope, Span, Type};
+use jaminan::{AtomicOp, FunctionId, Gap, Op, Scope, Span, Type};
 
 /// A register of the current frame: the function's variables, then its constants, then temporaries.
 pub(crate) type Reg = u32;
@@ -223,15 +225,6 @@ pub(crate) struct Code {
     /// Of the whole kernel.
     pub effects: Effects,
     pub layout: Layout,
-}
-
-/// The variables that the kernel can reach, in the order of their regions.
-#[derive(Debug, Default)]
-pub(crate) struct Layout {
-    pub shared: Vec<GlobalId>,
-    pub device: Vec<GlobalId>,
-    /// By global; null for one that is not laid out.
-    pub addresses: Vec<u64>,
 }
 
 impl Code {

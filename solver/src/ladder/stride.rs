@@ -1,7 +1,8 @@
 //! What the normal form of an address says of it with no condition at all. That parts most pairs of an unrolled loop.
 
 use super::Ladder;
-use super::system::{Range, gcd};
+use super::system::Range;
+use num_integer::gcd;
 use protocol::{Term, Terms};
 
 /// The bytes that an access may touch: stretches of one length, a multiple of `step` from `start`, within `range`.

@@ -318,7 +318,7 @@ fn stride_that_is_a_product() {
 }
 
 #[test]
-fn rows_of_1025_read_as_1024_and_1() {
+fn rows_of_1025_stay_apart() {
     twins(|bug| {
         Pair::of_block(128, 1).race(|p| {
             let (row, lane) = (p.t[0] / 32 + p.k.to(Type::U32) * 4, p.t[0] % 32);

@@ -26,6 +26,7 @@ impl Key {
             name: _,
             files: _,
             assumptions: _,
+            has_paired_barriers: _,
             span,
             terms,
             arrays,

@@ -16,7 +16,6 @@ pub(crate) use bounds::{note_alignment, note_size};
 pub(crate) use breaches::breaches;
 pub(crate) use launches::{protocols, without_site};
 pub(crate) use share::check_equal_instances;
-pub(crate) use split::PAIRED;
 
 use crate::replay::{self, Suspect};
 use crate::{Access, Approximation, Check, Gap, GapKind, KernelReport, KernelTimings, Level, Location, Options, timed};

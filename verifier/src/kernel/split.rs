@@ -7,7 +7,7 @@ use solver::{Defect, Questions};
 use std::time::Instant;
 
 /// The assumption of a protocol whose barriers were paired.
-pub(crate) const PAIRED: &str = "barriers that whole warps reach in different arms pair by count";
+const PAIRED: &str = "barriers that whole warps reach in different arms pair by count";
 
 impl Checked {
     pub(super) fn with_split_barriers(

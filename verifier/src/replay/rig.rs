@@ -36,7 +36,7 @@ impl<'a> Rig<'a> {
             Level::Grid => simulator::Level::Grid,
             Level::All => simulator::Level::All,
         };
-        let pair_split_barriers = self.protocol.assumptions.iter().any(|sentence| sentence == crate::kernel::PAIRED);
+        let pair_split_barriers = self.protocol.has_paired_barriers;
         simulator::Options { level, warp_sync: self.options.warp_sync, pair_split_barriers, ..Default::default() }
     }
 

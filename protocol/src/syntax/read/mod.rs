@@ -91,6 +91,7 @@ impl<'a> Reader<'a> {
             contents,
             assumptions,
             doubts,
+            has_paired_barriers: false,
             body,
         })
     }

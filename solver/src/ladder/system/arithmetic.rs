@@ -1,6 +1,7 @@
 //! Products, choices, divisions and powers of two, as polynomials over new variables.
 
 use super::{Division, Formula, INFINITY, Meaning, Node, Poly, Range, System, Var};
+use num_integer::gcd;
 
 /// Shifts by this much or more lose every bit of every type.
 const MAX_EXPONENT: i128 = 64;
@@ -47,7 +48,7 @@ impl System {
         let (then, otherwise) = (then - &common, otherwise - &common);
         let unit = match then.as_constant() {
             Some(step) if otherwise.terms().is_empty() => step,
-            _ => super::poly::gcd(then.content(), otherwise.content()),
+            _ => gcd(then.content(), otherwise.content()),
         };
         let (then, otherwise) = (then.map(|c| c / unit), otherwise.map(|c| c / unit));
         let range = self.range(&then).hull(self.range(&otherwise));
@@ -105,7 +106,7 @@ impl System {
         if let Some(quotient) = quotients.as_point() {
             return (&whole + quotient, &rest + -quotient * divisor);
         }
-        let unit = super::poly::gcd(rest.variable_part().content(), divisor);
+        let unit = gcd(rest.variable_part().content(), divisor);
         let left_over = rest.constant().rem_euclid(unit);
         let (rest, divisor) = ((&rest + -left_over).map(|c| c / unit), divisor / unit);
         let division = Division { dividend: rest, divisor: divisor.into(), truncates: false };

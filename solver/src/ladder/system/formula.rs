@@ -1,7 +1,7 @@
 //! Hash-consed conditions in negation normal form. Intervals and the gcd test are applied as they are built.
 
-use super::poly::gcd;
 use super::{INFINITY, Monomial, Poly, Range, System, Var};
+use num_integer::gcd;
 use std::cmp::Reverse;
 use std::rc::Rc;
 
@@ -278,5 +278,39 @@ impl System {
             self.nodes.push(node);
         }
         formula
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The values of `x`, `y` and `z`, each in `-3..=3`, at which `holds` does.
+    fn solutions(holds: impl Fn(&dyn Fn(&Poly, Range) -> bool) -> bool) -> Vec<[i128; 3]> {
+        let points = (0..343).map(|n| [n / 49 - 3, n / 7 % 7 - 3, n % 7 - 3]);
+        let is_solution = |point: &[i128; 3]| {
+            holds(&|poly, range| poly.range(&|var| Range::point(point[var.index()])).is_within(range))
+        };
+        points.filter(is_solution).collect()
+    }
+
+    #[test]
+    fn a_split_keeps_the_solutions_and_residues_split_what_has_no_common_factor() {
+        let (range_of, mut by_residues_alone) = (|_| Range::new(-3, 3), 0);
+        for coefficients in [[33, 32, 1], [65, -32, 0], [1025, 1024, -1], [-64, 32, 1], [31, 33, 64], [6, 10, 15]] {
+            let poly: Poly = (0..3).map(|n| Var(n).into()).zip(coefficients).collect();
+            for wanted in (-70..70).flat_map(|low| [Range::point(low), Range::new(low, low + 3)]) {
+                let splits = [split_by_gcd(&poly, wanted, &range_of), split_by_residues(&poly, wanted, &range_of)];
+                by_residues_alone += usize::from(matches!(splits, [None, Some(_)]));
+                for split in splits.into_iter().flatten() {
+                    let found = solutions(|is_in| match &split {
+                        Split::Impossible => false,
+                        Split::Into(parts) => parts.iter().all(|(part, range)| is_in(part, *range)),
+                    });
+                    assert_eq!(found, solutions(|is_in| is_in(&poly, wanted)), "{coefficients:?} in {wanted:?}");
+                }
+            }
+        }
+        assert!(by_residues_alone > 280, "{by_residues_alone}");
     }
 }

@@ -11,7 +11,7 @@ mod range;
 
 pub use bits::bitwise_value;
 pub use formula::{Form, Formula, Node, Split, split_by_gcd, split_by_residues};
-pub use poly::{Monomial, Poly, Var, gcd};
+pub use poly::{Monomial, Poly, Var};
 pub use range::{INFINITY, LIMIT, Range};
 
 use jaminan::{Op, Type};

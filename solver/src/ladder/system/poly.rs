@@ -1,6 +1,7 @@
 //! Polynomials with integer coefficients.
 
 use super::Range;
+use num_integer::gcd;
 use std::ops::{Add, Neg, Sub};
 
 const MAX_DEGREE: usize = 7;
@@ -21,10 +22,6 @@ pub struct Monomial {
 /// Ordered by monomial, and without zero coefficients.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Poly(Vec<(Monomial, i128)>);
-
-pub fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
 
 impl Monomial {
     pub const ONE: Monomial = Monomial { degree: 0, factors: [Var(0); MAX_DEGREE] };
