@@ -11,10 +11,10 @@ use super::system::{Formula, Meaning, Range};
 use protocol::{Term, Terms};
 use std::cell::Cell;
 
-/// What it costs to encode one, in the ladder's units.
-const WORK_FOR_A_TERM: u64 = 6;
+/// What it costs to build one, in the ladder's units.
+const WORK_FOR_A_FORMULA: u64 = 8;
 /// How far from the value nearest to zero an input is looked for, in turn.
-const WINDOWS: [(i128, i128); 6] = [(0, 1), (0, 4), (0, 64), (0, 2048), (-64, 1 << 16), (-(1 << 20), 1 << 24)];
+const WINDOWS: [(i128, i128); 4] = [(0, 2), (0, 64), (-64, 1 << 12), (-(1 << 20), 1 << 24)];
 
 /// The conditions under some ranges, as a linear problem.
 pub struct Attempt {
@@ -24,9 +24,12 @@ pub struct Attempt {
     pub translation: Translation,
     /// `None` once it has found values that evaluation rejects.
     pub explorer: Option<Explorer>,
+    pub is_strengthened: bool,
     query: Formula,
     /// How many comparisons the problem had before any lemma.
     comparisons: usize,
+    /// How many formulas have been charged for.
+    paid: usize,
     /// For each thing that a witness should have, the formulas that ask for it; the strictest is last.
     pub wishes: Option<Vec<Vec<Formula>>>,
 }
@@ -38,8 +41,8 @@ impl Attempt {
         let (mut encoder, query, equations) = loop {
             let mut encoder = Encoder::assuming(ranges.clone());
             let query = encoder.conjunction(terms, conditions);
-            work.update(|work| work + WORK_FOR_A_TERM * encoder.count() as u64);
-            let Learnt { ranges: learnt, equations } = propagate_thoroughly(&mut encoder.system, query)?;
+            work.update(|work| work + encoder.work());
+            let Learnt { ranges: learnt, equations } = propagate_thoroughly(&mut encoder.system, query, work)?;
             let range_of = |term: &Term| ranges.get(term).copied().unwrap_or(terms.range(*term).into());
             let matters =
                 |(term, new): (&Term, &Range)| new.as_point().is_some() || (range_of(term).low < 0 && new.low >= 0);
@@ -59,7 +62,29 @@ impl Attempt {
         let comparisons = problem.comparisons.len();
         equations.into_iter().for_each(|equation| problem.assert(&mut encoder.system, equation));
         let (translation, explorer) = (Translation::default(), Some(Explorer::default()));
-        Some(Attempt { encoder, problem, ranges, translation, explorer, query, comparisons, wishes: None })
+        Some(Attempt {
+            encoder,
+            problem,
+            ranges,
+            translation,
+            explorer,
+            is_strengthened: false,
+            query,
+            comparisons,
+            paid: 0,
+            wishes: None,
+        })
+    }
+
+    /// What its formulas have cost since the last call.
+    pub fn unpaid_work(&mut self) -> u64 {
+        let count = self.encoder.system.count();
+        WORK_FOR_A_FORMULA * (count - std::mem::replace(&mut self.paid, count)) as u64
+    }
+
+    /// About how many assertions Z3 gets.
+    pub fn size(&self) -> usize {
+        self.problem.assertions.len() + self.problem.bounds.len()
     }
 
     /// Adds the lemmas that most of Z3's proofs need.
@@ -77,6 +102,9 @@ impl Attempt {
 
     /// Whether any of the dearer lemmas was new.
     pub fn strengthen(&mut self) -> bool {
+        if std::mem::replace(&mut self.is_strengthened, true) {
+            return false;
+        }
         let lemmas = Lemmas::new(&mut self.encoder.system, &self.problem).thorough(self.query, self.comparisons);
         self.assert(lemmas)
     }
@@ -88,7 +116,7 @@ impl Attempt {
             let variable = system.variable(var);
             let start = variable.range.nearest_zero();
             let windows: &[(i128, i128)] = match &*system.meaning(var) {
-                Meaning::Apply(..) if variable.term.is_some_and(|term| terms.ty(term).is_float()) => &WINDOWS[2..3],
+                Meaning::Apply(..) if variable.term.is_some_and(|term| terms.ty(term).is_float()) => &WINDOWS[1..2],
                 Meaning::Apply(..) => &WINDOWS,
                 Meaning::Quotient(division) => {
                     let by_zero = system.is(&division.divisor, 0);

@@ -18,18 +18,20 @@ struct Arithmetic {
     weight: u32,
     /// It gets a check's limit divided by this.
     divisor: u32,
-    /// Under a lower limit for the check, it gets nowhere.
+    /// Under a lower limit for the check, or with more assertions, it gets nowhere.
     least_limit: u32,
+    most_assertions: usize,
 }
 
 /// In the order in which they are tried.
 /// Work is limited, not time: that would make answers depend on the machine, and hangs Z3 4.8.12.
 const ARITHMETIC_SOLVERS: [Arithmetic; 2] = [
-    Arithmetic { number: 2, weight: 1, divisor: 1, least_limit: 0 },
-    Arithmetic { number: 6, weight: 10, divisor: 5, least_limit: 200_000 },
+    Arithmetic { number: 2, weight: 1, divisor: 1, least_limit: 0, most_assertions: usize::MAX },
+    Arithmetic { number: 6, weight: 15, divisor: 15, least_limit: 200_000, most_assertions: 200 },
 ];
-/// What it costs to set up a check, in Z3's units of work.
-const WORK_FOR_A_CHECK: u64 = 5000;
+/// What it costs to set up a check, and each of its assertions, in Z3's units of work.
+const WORK_FOR_A_CHECK: u64 = 4000;
+const WORK_FOR_AN_ASSERTION: u64 = 50;
 
 /// Lets another thread stop a check, once there is a context.
 #[derive(Clone, Default)]
@@ -76,13 +78,13 @@ impl Engine {
         self.work.get()
     }
 
-    fn charge(&self, solver: &Solver, weight: u32) {
+    fn charge(&self, solver: &Solver, weight: u32, assertions: usize) {
         let before = self.counted.get();
         if let Some(StatisticsValue::UInt(count)) = solver.get_statistics().value("rlimit count") {
             self.counted.set(count);
         }
         let spent = u64::from(self.counted.get().wrapping_sub(before)) * u64::from(weight);
-        self.work.set(self.work() + spent + WORK_FOR_A_CHECK);
+        self.work.set(self.work() + spent + WORK_FOR_A_CHECK + WORK_FOR_AN_ASSERTION * assertions as u64);
     }
 }
 
@@ -149,15 +151,15 @@ impl Translation {
     ) -> Result<Check, GaveUp> {
         self.catch_up(system, problem);
         let assumed: Vec<Bool> = assumptions.iter().map(|&formula| self.formula(system, formula)).collect();
-        let solvers = engine.tactics.iter().zip(ARITHMETIC_SOLVERS);
-        for (tactic, arithmetic) in solvers.filter(|(_, arithmetic)| limit >= arithmetic.least_limit) {
+        let suits = |it: &Arithmetic| limit >= it.least_limit && self.assertions.len() <= it.most_assertions;
+        for (tactic, arithmetic) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS).filter(|(_, it)| suits(it)) {
             let (solver, mut params) = (tactic.solver(), Params::new());
             params.set_u32("rlimit", limit / arithmetic.divisor);
             params.set_bool("unsat_core", !assumed.is_empty());
             solver.set_params(&params);
             self.assertions.iter().for_each(|assertion| solver.assert(assertion));
             let verdict = solver.check_assumptions(&assumed);
-            engine.charge(&solver, arithmetic.weight);
+            engine.charge(&solver, arithmetic.weight, self.assertions.len());
             match verdict {
                 SatResult::Sat => return self.assignment(&solver).map(Check::Sat).ok_or(GaveUp::Budget),
                 SatResult::Unsat if assumed.is_empty() => return Ok(Check::Unsat(Vec::new())),

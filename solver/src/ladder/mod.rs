@@ -10,6 +10,7 @@ mod descent;
 mod encode;
 mod explore;
 mod lemmas;
+mod multiples;
 mod overflow;
 mod problem;
 mod propagate;
@@ -30,7 +31,7 @@ use problem::Problem;
 use propagate::propagate;
 use protocol::{Model, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-use search::Search;
+use search::{Effort, Search};
 use slice::Slicer;
 use std::cell::{Cell, OnceCell};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -78,6 +79,8 @@ struct Session {
     engine: OnceCell<Engine>,
     /// The work that was done without Z3.
     own_work: Cell<u64>,
+    /// What the latest hard query was refuted by. A kernel's queries tend to be alike.
+    habit: Cell<Option<Effort>>,
 }
 
 impl Session {
@@ -106,7 +109,8 @@ pub struct Ladder {
     slicer: Slicer,
     /// By normal form, which queries about `a[i]` and about `a[i + 1]` have in common.
     refuted: FxHashSet<Formula>,
-    open: FxHashMap<(Goal, Vec<Term>), Answer>,
+    /// Each with the patience that it was sought with.
+    open: FxHashMap<(Goal, Vec<Term>), (Answer, u64)>,
 }
 
 /// Runs `work` on a new thread, which has a Z3 context of its own once a query needs one. The same queries in the same
@@ -125,6 +129,7 @@ pub fn with_ladder<T: Send>(deadline: Option<Instant>, work: impl FnOnce(&mut La
                     interrupter: interrupter.clone(),
                     engine: OnceCell::new(),
                     own_work: Cell::new(0),
+                    habit: Cell::new(None),
                 },
                 encoder: Encoder::default(),
                 slicer: Slicer::default(),
@@ -203,6 +208,15 @@ impl Ladder {
         self.session.work_for_a_query = self.session.work_for_a_query.min(WORK_FOR_A_QUERY / 5);
     }
 
+    /// What one query may spend.
+    pub fn patience(&self) -> u64 {
+        self.session.work_for_a_query
+    }
+
+    pub fn set_patience(&mut self, work: u64) {
+        self.session.work_for_a_query = work;
+    }
+
     /// Gives no query more than a quarter of the allowance, and gives up on all once the work has passed the ceiling.
     pub fn limit(&mut self, allowance: Option<u64>, ceiling: Option<u64>) {
         self.session.work_for_a_query = self.session.work_for_a_query.min(allowance.unwrap_or(u64::MAX) / 4);
@@ -217,7 +231,7 @@ impl Ladder {
     /// The linear problem that a proof is first tried on, in SMT-LIB.
     pub fn smt(&mut self, terms: &Terms, conditions: &[Term]) -> String {
         let query = self.encoder.conjunction(terms, conditions);
-        let ranges = propagate(&mut self.encoder.system, query);
+        let ranges = propagate(&mut self.encoder.system, query, &Cell::default());
         if let Some(mut attempt) = ranges.and_then(|ranges| Attempt::new(terms, conditions, ranges, &Cell::default())) {
             attempt.linearise();
             return Translation::text(terms, &attempt.encoder.system, &attempt.problem);
@@ -227,8 +241,14 @@ impl Ladder {
         format!("; refuted by intervals and divisibility\n{}", Translation::text(terms, &self.encoder.system, &problem))
     }
 
+    /// `None` if the formula is known to be false, or intervals show it.
+    fn ranges_in(&mut self, formula: Formula) -> Option<Ranges> {
+        (!self.refuted.contains(&formula))
+            .then(|| propagate(&mut self.encoder.system, formula, &self.session.own_work))?
+    }
+
     fn is_plainly_false(&mut self, formula: Formula) -> bool {
-        let is_false = self.refuted.contains(&formula) || propagate(&mut self.encoder.system, formula).is_none();
+        let is_false = self.ranges_in(formula).is_none();
         self.refuted.extend(is_false.then_some(formula));
         is_false
     }
@@ -260,17 +280,18 @@ impl Ladder {
 
     fn solve_slice(&mut self, terms: &Terms, slice: Vec<Term>, goal: Goal) -> Answer {
         let key = (goal, slice);
-        if let Some(known) = self.open.get(&key) {
+        if let Some((known, patience)) = self.open.get(&key)
+            && (*patience >= self.patience() || !matches!(known, Answer::Unknown(_)))
+        {
             return known.clone();
         }
         let query = self.encoder.conjunction(terms, &key.1);
-        let ranges: Option<Ranges> =
-            if self.refuted.contains(&query) { None } else { propagate(&mut self.encoder.system, query) };
+        let ranges = self.ranges_in(query).filter(|_| !multiples::refute(terms, &key.1, &self.session.own_work));
         let answer = ranges.map_or(Answer::Unsat, |ranges| Search::run(&self.session, terms, &key.1, goal, ranges));
         if matches!(answer, Answer::Unsat) {
             self.refuted.insert(query);
         } else {
-            self.open.insert(key, answer.clone());
+            self.open.insert(key, (answer.clone(), self.patience()));
         }
         answer
     }

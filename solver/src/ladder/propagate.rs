@@ -3,6 +3,7 @@
 use super::encode::Ranges;
 use super::system::{Form, Formula, Meaning, Node, Poly, Range, Split, System, Var, split_by_gcd, split_by_residues};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 
 /// Bounds can creep towards each other for ever, as in `x < y && y < z && z < x`.
 const MAX_ROUNDS: usize = 5;
@@ -27,18 +28,20 @@ struct Propagation<'a> {
     changed: bool,
     equations: Vec<Formula>,
     is_thorough: bool,
+    /// Gains one for each monomial that is looked at.
+    work: &'a Cell<u64>,
 }
 
 /// The ranges that the formula forces on applications of symbols; `None` if it cannot hold.
-pub fn propagate(system: &mut System, formula: Formula) -> Option<Ranges> {
-    let mut state = Propagation::new(system, false);
+pub fn propagate(system: &mut System, formula: Formula, work: &Cell<u64>) -> Option<Ranges> {
+    let mut state = Propagation::new(system, false, work);
     state.settle(&[formula])?;
     Some(state.ranges())
 }
 
 /// As [`propagate`], but it also reads equations digit by digit.
-pub fn propagate_thoroughly(system: &mut System, formula: Formula) -> Option<Learnt> {
-    let mut state = Propagation::new(system, true);
+pub fn propagate_thoroughly(system: &mut System, formula: Formula, work: &Cell<u64>) -> Option<Learnt> {
+    let mut state = Propagation::new(system, true, work);
     state.settle(&[formula])?;
     let rewritten = state.with_dividends_written_out();
     if !rewritten.is_empty() {
@@ -47,10 +50,10 @@ pub fn propagate_thoroughly(system: &mut System, formula: Formula) -> Option<Lea
     Some(Learnt { ranges: state.ranges(), equations: state.equations })
 }
 
-impl Propagation<'_> {
-    fn new(system: &mut System, is_thorough: bool) -> Propagation<'_> {
+impl<'a> Propagation<'a> {
+    fn new(system: &'a mut System, is_thorough: bool, work: &'a Cell<u64>) -> Propagation<'a> {
         let (variables, forms, impossible, assumed, equations) = Default::default();
-        Propagation { system, variables, forms, impossible, assumed, changed: false, equations, is_thorough }
+        Propagation { system, variables, forms, impossible, assumed, changed: false, equations, is_thorough, work }
     }
 
     fn settle(&mut self, formulas: &[Formula]) -> Option<()> {
@@ -109,6 +112,7 @@ impl Propagation<'_> {
     }
 
     fn range(&self, form: Form) -> Range {
+        self.work.update(|work| work + self.system.form(form).terms().len() as u64);
         let computed = self.system.form(form).range(&|var| self.range_of(var));
         self.forms.get(&form).map_or(computed, |known| known.meet(computed))
     }

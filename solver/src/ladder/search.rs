@@ -19,9 +19,19 @@ const WORK_FOR_A_SHORTCUT: u32 = 100_000;
 const WORK_FOR_A_GLANCE: u64 = 1_500;
 const WORK_FOR_A_LOOK: u64 = 30_000;
 const WORK_FOR_A_HUNT: u64 = 150_000;
+/// A larger problem is never decided by a short check, or with the dearer lemmas.
+const MOST_FOR_A_SHORTCUT: usize = 600;
+const MOST_FOR_LEMMAS: usize = 1100;
 const MAX_CASES: i32 = 5000;
 /// After this many relaxations, one by one, all the windows widen together.
-const CAREFUL_RELAXATIONS: usize = 12;
+const CAREFUL_RELAXATIONS: usize = 5;
+
+/// What a refutation took beyond a short check.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Patience,
+    Lemmas,
+}
 
 pub struct Search<'a> {
     session: &'a Session,
@@ -30,7 +40,6 @@ pub struct Search<'a> {
     goal: Goal,
     /// The session's work at which it gives up.
     work_limit: u64,
-    limit: u32,
     cases: i32,
     /// A model that is wrong only about bit operations, for when nothing better is found.
     fallback: Option<Model>,
@@ -48,7 +57,6 @@ impl<'a> Search<'a> {
             conditions,
             goal,
             work_limit: session.ceiling.min(session.work() + session.work_for_a_query),
-            limit: WORK_FOR_A_CHECK,
             cases: MAX_CASES,
             fallback: None,
             has_descended: false,
@@ -73,13 +81,13 @@ impl<'a> Search<'a> {
         }
         attempt.linearise();
         let cases = cases::of_geometric_input(self.terms, &attempt);
-        self.limit = WORK_FOR_A_SHORTCUT;
-        let step = match cases {
+        let answer = match cases {
             None => self.steps(&mut attempt),
-            Some(_) if is_whole => self.shortcut(&mut attempt),
-            Some(_) => Ok(None),
+            Some(_) if is_whole => self.shortcut(&mut attempt).ok().flatten(),
+            Some(_) => None,
         };
-        if let Some(answer) = step.ok().flatten().or_else(|| self.descend(&attempt)) {
+        self.session.charge(attempt.unpaid_work());
+        if let Some(answer) = answer.or_else(|| self.descend(&attempt)) {
             return answer;
         }
         if let Some(cases) = cases {
@@ -99,7 +107,7 @@ impl<'a> Search<'a> {
         let explorer = attempt.explorer.as_mut().filter(|_| !self.is_exhausted())?;
         let (before, work) = (explorer.work(), work.min(self.session.work_for_a_query / 8));
         let found = explorer.explore(&mut attempt.encoder.system, &attempt.problem, work);
-        self.session.charge(explorer.work() - before);
+        self.session.charge(explorer.work() - before + attempt.unpaid_work());
         match found {
             Found::Nothing => None,
             Found::Refutation => Some(Answer::Unsat),
@@ -125,40 +133,59 @@ impl<'a> Search<'a> {
 
     /// One cheap check, which often saves trying the cases one by one.
     fn shortcut(&mut self, attempt: &mut Attempt) -> Step {
-        let Check::Sat(values) = self.check(attempt, &[])? else { return Ok(Some(Answer::Unsat)) };
+        let Check::Sat(values) = self.short_check(attempt)? else { return Ok(Some(Answer::Unsat)) };
         Ok(if self.goal == Goal::Proof { self.judge(attempt, &values).ok() } else { None })
     }
 
-    /// Z3 and the explorer take turns.
-    fn steps(&mut self, attempt: &mut Attempt) -> Step {
-        let values = match self.check(attempt, &[]) {
-            Ok(Check::Unsat(_)) => return Ok(Some(Answer::Unsat)),
+    /// Z3 and the searches for values take turns.
+    fn steps(&mut self, attempt: &mut Attempt) -> Option<Answer> {
+        let mut values = match self.short_check(attempt) {
+            Ok(Check::Unsat(_)) => return Some(Answer::Unsat),
             Ok(Check::Sat(values)) => Some(values),
             Err(_) => None,
         };
+        let habit = self.session.habit.take();
+        let expects_proof = values.as_ref().map_or(habit.is_some(), |_| habit == Some(Effort::Lemmas));
         let may_lack_lemmas = self.goal == Goal::Proof && values.is_some();
-        if let Some(answer) = self.explore(attempt, if may_lack_lemmas { WORK_FOR_A_LOOK } else { WORK_FOR_A_HUNT }) {
-            return Ok(Some(answer));
+        let work = if expects_proof || may_lack_lemmas { WORK_FOR_A_LOOK } else { WORK_FOR_A_HUNT };
+        if let Some(answer) = self.explore(attempt, work) {
+            self.session.habit.set(habit.filter(|_| matches!(answer, Answer::Unsat)));
+            return Some(answer);
         }
-        self.limit = WORK_FOR_A_CHECK;
-        Ok(self.harder_steps(attempt, values).ok().flatten().or_else(|| self.explore(attempt, WORK_FOR_A_HUNT)))
+        if !expects_proof && let Some(answer) = self.descend(attempt) {
+            return Some(answer);
+        }
+        if habit == Some(Effort::Lemmas) && attempt.size() <= MOST_FOR_LEMMAS && attempt.strengthen() {
+            values = None;
+        }
+        let answer = self.harder_steps(attempt, values).ok().flatten();
+        answer.or_else(|| self.explore(attempt, WORK_FOR_A_HUNT))
     }
 
-    /// Looks for a witness near a model, proves harder, and then refines for as long as seems useful.
+    /// Proves harder, and then refines for as long as seems useful.
     fn harder_steps(&mut self, attempt: &mut Attempt, values: Option<Assignment>) -> Step {
-        let check = values.map_or_else(|| self.check(attempt, &[]), |values| Ok(Check::Sat(values)))?;
-        let Check::Sat(values) = check else { return Ok(Some(Answer::Unsat)) };
-        let first = match self.goal {
-            Goal::Proof => self.judge(attempt, &values).ok(),
-            Goal::Witness => self.refine(attempt, 1)?.or_else(|| self.descend(attempt)),
-        };
-        if first.is_some() {
-            return Ok(first);
+        let check = values.map_or_else(|| self.check(attempt, &[], WORK_FOR_A_CHECK), |it| Ok(Check::Sat(it)))?;
+        let Check::Sat(values) = check else { return Ok(Some(self.refuted_with(attempt))) };
+        if self.goal == Goal::Proof
+            && let Ok(answer) = self.judge(attempt, &values)
+        {
+            return Ok(Some(answer));
         }
-        if attempt.strengthen() && matches!(self.check(attempt, &[])?, Check::Unsat(_)) {
-            return Ok(Some(Answer::Unsat));
+        if attempt.size() > MOST_FOR_LEMMAS {
+            return Ok(None);
         }
-        self.refine(attempt, if self.goal == Goal::Witness { 8 } else { 4 })
+        if attempt.strengthen() && matches!(self.check(attempt, &[], WORK_FOR_A_CHECK)?, Check::Unsat(_)) {
+            return Ok(Some(self.refuted_with(attempt)));
+        }
+        if let Some(answer) = self.descend(attempt) {
+            return Ok(Some(answer));
+        }
+        self.refine(attempt, 4)
+    }
+
+    fn refuted_with(&self, attempt: &Attempt) -> Answer {
+        self.session.habit.set(Some(if attempt.is_strengthened { Effort::Lemmas } else { Effort::Patience }));
+        Answer::Unsat
     }
 
     fn each_case(&mut self, cases: Vec<Ranges>) -> Answer {
@@ -227,7 +254,7 @@ impl<'a> Search<'a> {
             assumptions.retain(|&formula| formula != Formula::TRUE);
             assumptions.sort_unstable();
             assumptions.dedup();
-            let core = match self.check(attempt, &assumptions)? {
+            let core = match self.check(attempt, &assumptions, WORK_FOR_A_CHECK)? {
                 Check::Unsat(core) => core,
                 Check::Sat(values) => {
                     attempt.wishes = if pins.is_empty() { Some(wishes) } else { attempt.wishes.take() };
@@ -245,7 +272,8 @@ impl<'a> Search<'a> {
         }
         // A refutation is believed only from a check without assumptions.
         if pins.is_empty() && attempt.wishes.as_ref().is_some_and(|wishes| !wishes.is_empty()) {
-            return Ok(if let Check::Sat(values) = self.check(attempt, &[])? { Some(values) } else { None });
+            let check = self.check(attempt, &[], WORK_FOR_A_CHECK)?;
+            return Ok(if let Check::Sat(values) = check { Some(values) } else { None });
         }
         Ok(None)
     }
@@ -261,7 +289,14 @@ impl<'a> Search<'a> {
         self.session.work() > self.work_limit || self.session.is_late()
     }
 
-    fn check(&mut self, attempt: &mut Attempt, assumptions: &[Formula]) -> Result<Check, GaveUp> {
+    fn short_check(&mut self, attempt: &mut Attempt) -> Result<Check, GaveUp> {
+        if attempt.size() > MOST_FOR_A_SHORTCUT {
+            return Err(GaveUp::Budget);
+        }
+        self.check(attempt, &[], WORK_FOR_A_SHORTCUT)
+    }
+
+    fn check(&mut self, attempt: &mut Attempt, assumptions: &[Formula], limit: u32) -> Result<Check, GaveUp> {
         if attempt.problem.assertions.is_empty() && attempt.problem.vars.is_empty() {
             return Ok(Check::Sat(Assignment::default()));
         }
@@ -269,7 +304,7 @@ impl<'a> Search<'a> {
             return Err(GaveUp::Budget);
         }
         let engine = self.session.engine();
-        let limit = self.limit.min((self.session.work_for_a_query / 4) as u32);
+        let limit = limit.min((self.session.work_for_a_query / 4) as u32);
         let result = attempt.translation.check(engine, &attempt.encoder.system, &attempt.problem, assumptions, limit);
         // An interrupted Z3 is not trusted.
         if self.session.is_late() { Err(GaveUp::Clock) } else { result }

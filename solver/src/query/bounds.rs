@@ -73,6 +73,7 @@ impl Prover<'_> {
                 Outcome::GaveUp(reason) => {
                     let gap = gave_up(reason, place.0, &format!("whether {question}"));
                     undecided.insert(place, gap);
+                    work_limit = work_limit.min(self.ladder.work() + self.after_giving_up(without_a_proof));
                 }
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(place, *finding)),
                 Outcome::Found(finding) => drop(found.entry(place).or_insert(*finding)),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 /// What a launch may spend on following threads that skip a barrier, in the ladder's units; and once it has no proof.
 const WORK_FOR_A_PROOF: u64 = 100_000_000;
-const WORK_WITHOUT_A_PROOF: u64 = 10_000_000;
+const WORK_WITHOUT_A_PROOF: u64 = 3_000_000;
 
 /// Where a thread that skipped a barrier may be seen next.
 #[derive(Clone, Copy)]
@@ -91,9 +91,12 @@ impl Prover<'_> {
             }
             let query = self.sighted(barrier, level, skipping, sighting);
             let outcome = self.resolve(query);
-            if !matches!(outcome, Outcome::Safe) {
-                *work_limit = (*work_limit).min(self.ladder.work() + without_a_proof);
-            }
+            let more = match outcome {
+                Outcome::Safe => u64::MAX,
+                Outcome::GaveUp(_) => self.after_giving_up(without_a_proof),
+                Outcome::Found(_) => without_a_proof,
+            };
+            *work_limit = (*work_limit).min(self.ladder.work().saturating_add(more));
             match outcome {
                 Outcome::Found(finding) if finding.doubts.is_empty() => return Outcome::Found(finding),
                 Outcome::Safe => {}

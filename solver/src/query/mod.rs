@@ -47,6 +47,8 @@ pub struct Questions {
     pub allowance: Option<u64>,
     /// Once this much is spent in all, nothing more is searched for.
     pub ceiling: Option<u64>,
+    /// Only a proof matters, or a counterexample: the first question that stays open ends its check.
+    pub is_trial: bool,
     /// A second core is free. No answer depends on it.
     pub has_second_core: bool,
     /// Keep the text of each query.
@@ -128,7 +130,7 @@ pub fn check(
         findings: Findings::default(),
     };
     let contract = prover.one_thread();
-    if prover.refutes(&contract) {
+    if prover.frugally(true, |prover| prover.refutes(&contract)) {
         return Err(Contradiction);
     }
     loop {
@@ -139,10 +141,17 @@ pub fn check(
         prover.find_overflows();
         prover.find_gaps();
         if !prover.distrust_racing_reads() {
-            prover.find_needs();
-            return Ok(Findings { work: prover.ladder.work(), ..prover.findings });
+            break;
         }
     }
+    // Only a proof could rest on a contradiction, and so is worth looking harder for one.
+    let may_be_proved = prover.findings.alarms.is_empty() && prover.findings.race_gaps.is_empty();
+    let contract = prover.normalize(&contract).ok_or(Contradiction)?;
+    if may_be_proved && !questions.is_trial && prover.ladder.refutes(&prover.protocol.terms, &contract) {
+        return Err(Contradiction);
+    }
+    prover.find_needs();
+    Ok(Findings { work: prover.ladder.work(), ..prover.findings })
 }
 
 struct Prover<'a> {
@@ -169,9 +178,25 @@ impl Prover<'_> {
         [for_a_proof.min(most), without.min(most / 5)]
     }
 
+    /// What a check may still spend after a question that stayed open, given what it may after an alarm.
+    fn after_giving_up(&self, after_an_alarm: u64) -> u64 {
+        if self.questions.is_trial { 0 } else { after_an_alarm }
+    }
+
+    /// Asks with less patience, if that is called for.
+    fn frugally<T>(&mut self, is_frugal: bool, ask: impl FnOnce(&mut Self) -> T) -> T {
+        let patience = self.ladder.patience();
+        if is_frugal {
+            self.ladder.economize();
+        }
+        let answer = ask(self);
+        self.ladder.set_patience(patience);
+        answer
+    }
+
     /// Whether no further question is to be begun.
     fn is_spent(&self, work_limit: u64) -> bool {
-        self.ladder.work() > work_limit.min(self.questions.ceiling.unwrap_or(u64::MAX))
+        self.ladder.work() >= work_limit.min(self.questions.ceiling.unwrap_or(u64::MAX))
     }
 
     fn is_in_focus(&self, event: EventId) -> bool {

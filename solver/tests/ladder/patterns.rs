@@ -351,3 +351,16 @@ fn two_ladders_agree_whether_or_not_they_run_at_once() {
     assert_eq!(run(true).0, [true, true, true, true, true, false, true, false]);
     assert_eq!(run(true), run(false));
 }
+
+#[test]
+fn rows_of_a_multiple_of_four_stay_aligned() {
+    for (ty, by_mask) in [(Type::I32, false), (Type::U32, false), (Type::I32, true)] {
+        let [width, depth, row, plane, column] = params(ty);
+        twins(|bug| {
+            let factor = if bug { 2 } else { 4 };
+            let rest = if by_mask { width & int(factor - 1).to(ty) } else { width % factor };
+            let offset = (plane * depth + row) * width + column * 4 + width / 2 * row * 2;
+            vec![rest.eq(0), width.gt(0), (offset % 4).ne(0)]
+        });
+    }
+}

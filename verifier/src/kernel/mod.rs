@@ -18,7 +18,10 @@ pub(crate) use launches::{protocols, without_site};
 pub(crate) use share::check_equal_instances;
 
 use crate::replay::{self, Suspect};
-use crate::{Access, Approximation, Check, Gap, GapKind, KernelReport, KernelTimings, Level, Location, Options, timed};
+use crate::{
+    Access, Alarm, Approximation, Check, Gap, GapKind, KernelReport, KernelTimings, Level, Location, Options, Verdict,
+    timed,
+};
 use allowance::Allowance;
 use approx::{Analysis, Dependence};
 use jaminan::{Kernel, Program};
@@ -136,8 +139,17 @@ impl Proofs {
         let mut report = KernelReport::of_kernel(program, kernel);
         let mut timings = KernelTimings { proof: self.seconds, ..KernelTimings::default() };
         for checked in &self.launches {
-            let replay = |suspects| replay::replay(program, kernel, &checked.protocol, options, suspects);
-            report.absorb(timed(&mut timings.replay, || checked.report(options, replay)));
+            let replay = |mut suspects: Vec<Suspect>| {
+                // No replay makes a potential alarm more than confirmed, and only the most certain is reported.
+                let is_settled = |alarm: &Alarm| {
+                    alarm.certainty == Verdict::Potential
+                        && report.alarms.iter().any(|known| known.is_like(alarm) && known.certainty < alarm.certainty)
+                };
+                suspects.retain(|suspect| !is_settled(&suspect.alarm));
+                replay::replay(program, kernel, &checked.protocol, options, suspects)
+            };
+            let of_launch = timed(&mut timings.replay, || checked.report(options, replay));
+            report.absorb(of_launch);
         }
         report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
         if options.checks.contains(&Check::Launch) {
@@ -243,7 +255,7 @@ impl Checked {
         Location::new(&self.protocol.files, span)
     }
 
-    fn report(&self, options: &Options, replay: impl FnOnce(Vec<Suspect>) -> Vec<crate::Alarm>) -> KernelReport {
+    fn report(&self, options: &Options, replay: impl FnOnce(Vec<Suspect>) -> Vec<Alarm>) -> KernelReport {
         let Checked { protocol, flow, analysis, findings, .. } = self;
         let mut report = KernelReport::of_protocol(protocol);
         report.approximation = Some(approximation(analysis.of_kernel(protocol, flow)));

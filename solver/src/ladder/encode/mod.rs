@@ -17,6 +17,11 @@ use wrap::{Reach, Value};
 /// Narrower ranges for applications of symbols, which a query implies or a case of it assumes.
 pub type Ranges = FxHashMap<Term, Range>;
 
+/// Inputs that are multiples, each with of what. The variable of one stands for its quotient, so it gives no witness.
+pub type Factors = FxHashMap<Term, i128>;
+
+/// What it costs to encode one, in the ladder's units.
+const WORK_FOR_A_TERM: u64 = 6;
 /// After this many operations on floats, the operands of further ones are not encoded: no problem has room for them.
 const MAX_OPENED: usize = 1000;
 
@@ -28,6 +33,7 @@ pub struct Encoder {
     /// The inputs that are tested for being a power of two.
     pub tested_powers: Vec<Var>,
     ranges: Ranges,
+    factors: Factors,
     values: FxHashMap<Term, Rc<Value>>,
     conditions: FxHashMap<Term, Formula>,
     by_thread_alone: FxHashMap<Term, bool>,
@@ -39,9 +45,13 @@ impl Encoder {
         Encoder { ranges, ..Encoder::default() }
     }
 
-    /// How many terms it has encoded.
-    pub fn count(&self) -> usize {
-        self.values.len() + self.conditions.len()
+    pub fn with_factors(factors: Factors) -> Encoder {
+        Encoder { factors, ..Encoder::default() }
+    }
+
+    /// What it has done, in the ladder's units.
+    pub fn work(&self) -> u64 {
+        WORK_FOR_A_TERM * (self.values.len() + self.conditions.len()) as u64
     }
 
     pub fn conjunction(&mut self, terms: &Terms, conditions: &[Term]) -> Formula {
@@ -113,9 +123,11 @@ impl Encoder {
         let args = operands.iter().map(|&operand| self.observed(terms, operand)).collect();
         let range = self.ranges.get(&term).copied().unwrap_or(terms.range(term).into());
         let shared = terms.head(term).is_none_or(|id| terms.symbol(id).side.is_none());
-        let var = self.system.apply(function, args, range, shared, term);
+        let factor = self.factors.get(&term).copied().filter(|&factor| !range.unscale(factor).is_empty()).unwrap_or(1);
+        let var = self.system.apply(function, args, range.unscale(factor), shared, term);
         self.unknowns.push((term, var));
-        self.system.variable(var).range.as_point().filter(|_| operands.is_empty()).map_or(var.into(), Poly::from)
+        let known = self.system.variable(var).range.as_point().filter(|_| operands.is_empty());
+        known.map_or(var.into(), Poly::from).map(|coefficient| coefficient * factor)
     }
 
     /// The number that the machine has for the term.

@@ -110,6 +110,11 @@ impl System {
         self.variable(var).meaning.clone()
     }
 
+    /// How many formulas have been built.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn range(&self, poly: &Poly) -> Range {
         poly.range(&|var| self.variable(var).range)
     }

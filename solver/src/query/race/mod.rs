@@ -43,7 +43,7 @@ impl<'a> Prover<'a> {
         let allowance = if self.questions.is_past_proof { without_a_proof / 4 } else { for_a_proof };
         let mut work_limit = self.ladder.work() + allowance;
         // Inexact pairs come last and are soon decided, so they have an allowance of their own.
-        let mut reserve = Some(allowance.min(without_a_proof) / 2);
+        let mut reserve = Some(allowance.min(without_a_proof) / 2).filter(|_| !self.questions.is_trial);
         let (batches_from, mut batched) = (self.ladder.work() + WORK_BEFORE_BATCHES, 0);
         for (position, &(level, meeting)) in all.iter().enumerate() {
             let is_going_well = found.is_empty() && undecided.is_empty() && !self.is_spent(work_limit);
@@ -70,6 +70,8 @@ impl<'a> Prover<'a> {
                     let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
                     let question = format!("whether this access to `{name}` races with the one at line {line}");
                     self.ladder.economize();
+                    focus = if focus == Focus::Last { Focus::Never } else { focus };
+                    work_limit = work_limit.min(self.ladder.work() + self.after_giving_up(without_a_proof));
                     undecided.insert((places, level), gave_up(reason, places.1[0], &question));
                 }
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),

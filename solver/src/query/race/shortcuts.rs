@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 
 /// A pair is hard if it costs more, in the ladder's units.
 const WORK_OF_A_HARD_PAIR: u64 = 300_000;
+/// Where so much has not settled the addresses, the whole query is settled soon or not at all.
+const WORK_OF_A_LOST_CAUSE: u64 = 1_200_000;
 
 /// An array with fewer accesses has few pairs anyway.
 const ACCESSES_FOR_STRIDES: usize = 16;
@@ -24,6 +26,8 @@ pub(super) enum Focus {
     First(bool),
     /// Once it has been hard and in vain: only after a whole query that was hard too.
     Last,
+    /// Not at all: that has been in vain too, and there will be no proof.
+    Never,
 }
 
 impl Prover<'_> {
@@ -49,14 +53,15 @@ impl Prover<'_> {
         }
         let (about_addresses, before) = (self.about_addresses(&query, meeting), self.ladder.work());
         let was_hard = |prover: &Self| prover.ladder.work() - before > WORK_OF_A_HARD_PAIR;
-        if *focus != Focus::Last {
+        if let Focus::First(_) = focus {
             let is_safe = self.refutes(&about_addresses);
             *focus = if is_safe || !was_hard(self) { Focus::First(is_safe) } else { Focus::Last };
-            return if is_safe { Outcome::Safe } else { self.race(query, between, meeting) };
+            let is_lost = self.ladder.work() - before > WORK_OF_A_LOST_CAUSE;
+            return if is_safe { Outcome::Safe } else { self.frugally(is_lost, |it| it.race(query, between, meeting)) };
         }
         let outcome = self.race(query, between, meeting);
         let is_worth_it = matches!(outcome, Outcome::GaveUp(_)) || matches!(outcome, Outcome::Safe) && was_hard(self);
-        if is_worth_it && self.refutes(&about_addresses) {
+        if is_worth_it && *focus == Focus::Last && self.refutes(&about_addresses) {
             *focus = Focus::First(true);
             return Outcome::Safe;
         }

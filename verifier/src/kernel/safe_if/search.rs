@@ -11,6 +11,8 @@ use jaminan::Span;
 
 /// What may still be spent on single alarms once the kernel is found to have no precondition, in the solver's units.
 const WORK_WHEN_STUCK: u64 = 2_000_000;
+/// Until a first trial succeeds.
+const WORK_WITHOUT_PROGRESS: u64 = 7_000_000;
 const MAX_PASSES: usize = 4;
 const MAX_TRIALS_FOR_AN_OBSTACLE: usize = 8;
 const MAX_GUESSES: usize = 4;
@@ -53,6 +55,7 @@ pub(super) struct Search<'a> {
     /// What may be spent until clauses are no longer added, and in all.
     work_for_growing: u64,
     work_in_all: u64,
+    work_on_precedents: u64,
 }
 
 impl<'a> Search<'a> {
@@ -60,8 +63,15 @@ impl<'a> Search<'a> {
     pub fn new(pool: Pool<'a>, trials: Trials<'a>, start: Outcome) -> Search<'a> {
         let work_in_all = trials.proofs.allowance.search;
         let work_for_growing = work_in_all.min(MOST_SEARCH / 2);
-        let mut search =
-            Search { concerns: Vec::new(), pool, trials, outcomes: Vec::new(), work_for_growing, work_in_all };
+        let mut search = Search {
+            concerns: Vec::new(),
+            pool,
+            trials,
+            outcomes: Vec::new(),
+            work_for_growing,
+            work_in_all,
+            work_on_precedents: 0,
+        };
         search.record(&Set::new(), start);
         search
     }
@@ -79,6 +89,7 @@ impl<'a> Search<'a> {
         let share = std::mem::replace(&mut self.work_in_all, MOST_SEARCH);
         let found = likely.find(|set| self.pool.allows(set, None) && self.tries(Goal::Proof, set));
         let spent = self.trials.work + self.pool.work;
+        self.work_on_precedents = spent;
         (self.work_in_all, self.work_for_growing) = (share + spent, self.work_for_growing + spent);
         Some(self.pool.text(&found?))
     }
@@ -319,6 +330,8 @@ impl<'a> Search<'a> {
     }
 
     fn is_spent(&self, limit: u64) -> bool {
+        let has_progressed = self.outcomes.iter().any(|(_, outcome)| outcome.is_clear());
+        let limit = if has_progressed { limit } else { limit.min(self.work_on_precedents + WORK_WITHOUT_PROGRESS) };
         self.trials.work + self.pool.work > limit || self.trials.is_late()
     }
 }

@@ -87,7 +87,7 @@ impl Trials<'_> {
         };
         self.work += protocols.iter().map(work_to_infer).sum::<u64>();
         let (allowance, focus) = (self.proofs.allowance.proof, outcome.focus.clone());
-        let (mut questions, mut count) = (Questions { allowance, focus, ..questions(&options) }, 0);
+        let (mut questions, mut count) = (Questions { allowance, focus, is_trial: true, ..questions(&options) }, 0);
         for protocol in protocols {
             if !outcome.is_clear() {
                 return None;

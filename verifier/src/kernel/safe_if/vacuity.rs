@@ -279,10 +279,12 @@ fn axes(launch: Launch) -> impl Iterator<Item = (Term, Term)> {
 impl Probe {
     fn has_sample(&mut self, terms: &Terms, clauses: &[Term]) -> bool {
         let meets = |Sample { model, truths }: &mut Sample| {
-            let mut evaluator = Evaluator::new(terms, model);
-            clauses.iter().all(|&clause| *truths.entry(clause).or_insert_with(|| evaluator.holds(clause)))
+            let holds =
+                |&clause: &Term| *truths.entry(clause).or_insert_with(|| Evaluator::new(terms, model).holds(clause));
+            clauses.iter().rev().all(holds)
         };
-        self.state == State::Dropped || self.samples.iter_mut().any(meets)
+        // The latest sample meets the most clauses, and the latest clause is the likeliest to be broken.
+        self.state == State::Dropped || self.samples.iter_mut().rev().any(meets)
     }
 
     fn keep(&mut self, model: Model) {
