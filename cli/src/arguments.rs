@@ -171,6 +171,7 @@ impl Analysis {
             warp_sync: contract.warp_sync.or(base.warp_sync),
             accept_split_barriers: contract.accept_split_barriers || base.accept_split_barriers,
             checks: Check::ALL.into_iter().filter(|check| wanted.contains(check)).collect(),
+            replay: true,
             infer_preconditions: !selection.no_safe_if,
             propose_fixes: !selection.no_fixes,
             timings: resources.timings,

@@ -47,13 +47,13 @@ mod tests {
     use super::*;
     use crate::Options;
     use crate::clang::{self, Unit};
-    use crate::prelude::{FUNCTIONS, PARTS, Prelude};
+    use crate::prelude::{FUNCTIONS, PARTS, Prelude, VECTOR_TYPES};
 
     fn errors(source: &str, full: bool, flags: &[&str]) -> Vec<String> {
         clang::attach().unwrap();
         let mut line = Options::default().command_line().unwrap();
         line.extend(flags.iter().map(|flag| flag.to_string()));
-        let prelude = Prelude { full, vector_math: full, ..Prelude::default() };
+        let prelude = Prelude { full, vector_math: full.then(|| VECTOR_TYPES.into()), ..Prelude::default() };
         line.extend(prelude.flags());
         let (path, text) = prelude.epilogue();
         let files: Vec<_> = files().chain([(path, &text[..]), ("test.cu".into(), source.as_bytes())]).collect();

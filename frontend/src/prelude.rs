@@ -46,6 +46,9 @@ pub const PARTS: [(&str, &[&str]); 7] = [
 const MACROS: &str =
     "__WORDSIZE __GLIBC __CUDA_RUNTIME EOF BUFSIZ RAND_MAX EXIT_ CLOCKS_PER PATH_MAX BYTE_ORDER _POSIX_";
 
+/// The types that `vector_math.h` has arithmetic for.
+pub const VECTOR_TYPES: [&str; 9] = ["float2", "float3", "float4", "int2", "int3", "int4", "uint2", "uint3", "uint4"];
+
 /// Pieces of the errors that `vector_math.h` may mend.
 const VECTOR_ERRORS: &str = "float2 float3 float4 int2 int3 int4 overloaded 'clamp' 'lerp' 'dot' 'cross' 'length' \
     'normalize' 'reflect' 'min' 'max' 'fminf' 'fmaxf' 'floorf' 'fabs'";
@@ -62,8 +65,8 @@ pub struct Prelude {
     pub sparse: bool,
     /// Of [`PARTS`] and [`FUNCTIONS`].
     pub parts: BTreeSet<&'static str>,
-    /// The arithmetic on vectors of the CUDA samples. nvcc has none, so it could win over a file's own templates.
-    pub vector_math: bool,
+    /// The CUDA samples' arithmetic, on these vectors. nvcc has none, so it could win over a file's own templates.
+    pub vector_math: Option<BTreeSet<&'static str>>,
     /// Names that the file defines in its own way. A macro renames them for as long as the prelude lasts.
     pub withdrawn: Vec<String>,
 }
@@ -72,6 +75,7 @@ pub struct Prelude {
 #[derive(Clone, Default)]
 pub struct Hints {
     parts: BTreeSet<&'static str>,
+    vector_types: BTreeSet<&'static str>,
     includes_own_header: bool,
     includes_library: bool,
     tests_macro: bool,
@@ -85,9 +89,10 @@ impl Prelude {
         let levels = [
             self.full.then_some("-D__FAIAL_FULL_PRELUDE"),
             (self.sparse && !self.full).then_some("-D__FAIAL_SPARSE_PRELUDE"),
-            self.vector_math.then_some("-D__FAIAL_VECTOR_MATH"),
+            self.vector_math.as_ref().map(|_| "-D__FAIAL_VECTOR_MATH"),
         ];
-        renames.chain(levels.into_iter().flatten().map(String::from))
+        let vectors = self.vector_math.iter().flatten().map(|name| format!("-D__FAIAL_MATH_ON_{name}"));
+        renames.chain(vectors).chain(levels.into_iter().flatten().map(String::from))
     }
 
     /// Its path and text.
@@ -115,6 +120,12 @@ impl Hints {
         self.tests_macro |= directives.any(|line| MACROS.split(' ').any(|piece| line.contains(piece)));
         let mentioned = PARTS.iter().filter(|(_, pieces)| pieces.iter().any(|piece| text.contains(piece)));
         self.parts.extend(mentioned.map(|(header, _)| header));
+        self.vector_types.extend(VECTOR_TYPES.into_iter().filter(|name| text.contains(name)));
+    }
+
+    /// The vectors to try arithmetic on: first those that are mentioned, and if that was `tried`, all.
+    pub fn vector_math(&self, tried: bool) -> BTreeSet<&'static str> {
+        if tried || self.includes_library || self.pastes { VECTOR_TYPES.into() } else { self.vector_types.clone() }
     }
 
     fn add_functions(&mut self, text: &[u8]) {

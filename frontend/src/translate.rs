@@ -17,6 +17,8 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// How often a file is parsed again for headers that were found, or for probes that were revised.
 const MAX_ROUNDS: usize = 4;
+/// How often its errors may change how it is read.
+const MAX_AMENDMENTS: usize = 3;
 
 struct Source<'a> {
     name: &'a str,
@@ -47,7 +49,8 @@ struct Attempt {
     clashes: Vec<String>,
     /// The errors suggest C++20.
     looks_newer: bool,
-    may_want_vector_math: bool,
+    /// How many of the errors `vector_math.h` may mend.
+    vector_errors: usize,
 }
 
 /// `on_disk` says that `name` is a real file, around which headers may be looked for.
@@ -133,7 +136,9 @@ impl Source<'_> {
         let full = self.hints.call_for_full();
         let first = self.attempt(full, &[]);
         match first {
-            Ok(first) if first.errors == 0 || (full && first.broken() == 0) => Ok(first),
+            Ok(first) if first.errors == 0 || first.broken() == 0 && (full || first.errors == first.vector_errors) => {
+                Ok(first)
+            }
             Ok(first) => {
                 let other = self.attempt(!full, first.setup.flags);
                 Ok(first.or_better(other))
@@ -163,7 +168,7 @@ impl Source<'_> {
     fn attempt(&self, full: bool, flags: &'static [&'static str]) -> Result<Attempt, Error> {
         let mut best = self.attempt_with(&Setup { prelude: self.hints.prelude(full), flags })?;
         let mut next = self.amended(&best);
-        for _ in 0..2 {
+        for _ in 0..MAX_AMENDMENTS {
             let Some(setup) = next else { break };
             let other = self.attempt_with(&setup);
             next = other.as_ref().ok().and_then(|other| self.amended(other));
@@ -178,7 +183,9 @@ impl Source<'_> {
         if self.options.std.is_none() && attempt.looks_newer && is_broken {
             setup.flags = &["-std=c++20"];
         }
-        setup.prelude.vector_math |= attempt.may_want_vector_math && is_broken;
+        if attempt.vector_errors > 0 && is_broken {
+            setup.prelude.vector_math = Some(self.hints.vector_math(setup.prelude.vector_math.is_some()));
+        }
         let clashes = attempt.clashes.iter().filter(|name| !attempt.setup.prelude.withdrawn.contains(name));
         setup.prelude.withdrawn.extend(clashes.cloned());
         (setup != attempt.setup).then_some(setup)
@@ -266,7 +273,7 @@ impl Source<'_> {
             errors: outline.errors.len(),
             clashes: outline.clashes(),
             looks_newer: outline.looks_newer(),
-            may_want_vector_math: outline.errors.iter().any(|error| prelude::may_want_vector_math(&error.message)),
+            vector_errors: outline.errors.iter().filter(|error| prelude::may_want_vector_math(&error.message)).count(),
         }
     }
 

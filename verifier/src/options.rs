@@ -39,6 +39,8 @@ pub struct Options {
     /// Barriers that whole warps reach in different arms of a branch pair by count.
     pub accept_split_barriers: bool,
     pub checks: Vec<Check>,
+    /// Run the alarms in the simulator. Without that, none is `confirmed`.
+    pub replay: bool,
     /// Look for a precondition under which each alarm is excluded, and for what is needed of arrays of unknown size.
     pub infer_preconditions: bool,
     /// Look for edits after which each alarm is gone.
@@ -86,6 +88,7 @@ impl Default for Options {
             warp_sync: None,
             accept_split_barriers: false,
             checks: Check::DEFAULT.into(),
+            replay: true,
             infer_preconditions: true,
             propose_fixes: true,
             timings: false,

@@ -55,20 +55,49 @@ template <class Part, class... Rest> __FAIAL_BOTH Part __faial_sum(Part first, R
   return (first + ... + rest);
 }
 
-#define __FAIAL_VECTOR_FAMILY(name, Part)                                                                              \
-  __FAIAL_VECTOR_ARITHMETIC(name##2, Part, __FAIAL_EACH2)                                                              \
-  __FAIAL_VECTOR_ARITHMETIC(name##3, Part, __FAIAL_EACH3)                                                              \
-  __FAIAL_VECTOR_ARITHMETIC(name##4, Part, __FAIAL_EACH4)                                                              \
+// Each type takes milliseconds to parse, so `prelude.rs` asks for those that a file mentions.
+#ifdef __FAIAL_MATH_ON_float2
+__FAIAL_VECTOR_ARITHMETIC(float2, float, __FAIAL_EACH2)
+__FAIAL_VECTOR_GEOMETRY(float2, __FAIAL_EACH2)
+#endif
+#ifdef __FAIAL_MATH_ON_float3
+__FAIAL_VECTOR_ARITHMETIC(float3, float, __FAIAL_EACH3)
+__FAIAL_VECTOR_GEOMETRY(float3, __FAIAL_EACH3)
+__FAIAL_VECTOR_FUNCTION(float3, cross, (float3 a, float3 b), a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z,
+                        a.x * b.y - a.y * b.x)
+__FAIAL_WEAK_BOTH float3 reflect(float3 ray, float3 normal) { return ray - 2.0f * normal * dot(normal, ray); }
+#endif
+#ifdef __FAIAL_MATH_ON_float4
+__FAIAL_VECTOR_ARITHMETIC(float4, float, __FAIAL_EACH4)
+__FAIAL_VECTOR_GEOMETRY(float4, __FAIAL_EACH4)
+#endif
+#ifdef __FAIAL_MATH_ON_int2
+__FAIAL_VECTOR_ARITHMETIC(int2, int, __FAIAL_EACH2)
+#endif
+#ifdef __FAIAL_MATH_ON_int3
+__FAIAL_VECTOR_ARITHMETIC(int3, int, __FAIAL_EACH3)
+#endif
+#ifdef __FAIAL_MATH_ON_int4
+__FAIAL_VECTOR_ARITHMETIC(int4, int, __FAIAL_EACH4)
+#endif
+#ifdef __FAIAL_MATH_ON_uint2
+__FAIAL_VECTOR_ARITHMETIC(uint2, unsigned, __FAIAL_EACH2)
+#endif
+#ifdef __FAIAL_MATH_ON_uint3
+__FAIAL_VECTOR_ARITHMETIC(uint3, unsigned, __FAIAL_EACH3)
+#endif
+#ifdef __FAIAL_MATH_ON_uint4
+__FAIAL_VECTOR_ARITHMETIC(uint4, unsigned, __FAIAL_EACH4)
+#endif
+
+#define __FAIAL_VECTOR_RESIZING(name, Part)                                                                            \
   __FAIAL_VECTOR_FUNCTION(name##2, make_##name##2, (name##3 a), a.x, a.y)                                              \
   __FAIAL_VECTOR_FUNCTION(name##3, make_##name##3, (name##4 a), a.x, a.y, a.z)                                         \
   __FAIAL_VECTOR_FUNCTION(name##3, make_##name##3, (name##2 a, Part z = 0), a.x, a.y, z)                               \
   __FAIAL_VECTOR_FUNCTION(name##4, make_##name##4, (name##3 a, Part w = 0), a.x, a.y, a.z, w)
-__FAIAL_VECTOR_FAMILY(float, float)
-__FAIAL_VECTOR_FAMILY(int, int)
-__FAIAL_VECTOR_FAMILY(uint, unsigned)
-__FAIAL_VECTOR_GEOMETRY(float2, __FAIAL_EACH2)
-__FAIAL_VECTOR_GEOMETRY(float3, __FAIAL_EACH3)
-__FAIAL_VECTOR_GEOMETRY(float4, __FAIAL_EACH4)
+__FAIAL_VECTOR_RESIZING(float, float)
+__FAIAL_VECTOR_RESIZING(int, int)
+__FAIAL_VECTOR_RESIZING(uint, unsigned)
 
 #define __FAIAL_VECTOR_CONVERSION(to, from)                                                                            \
   __FAIAL_VECTOR_FUNCTION(to##2, make_##to##2, (from##2 a), __FAIAL_EACH2(__FAIAL_APPLY1, (to)))                       \
@@ -79,10 +108,6 @@ __FAIAL_VECTOR_CONVERSION(float, uint)
 __FAIAL_VECTOR_CONVERSION(int, float)
 __FAIAL_VECTOR_CONVERSION(int, uint)
 __FAIAL_VECTOR_CONVERSION(uint, int)
-
-__FAIAL_VECTOR_FUNCTION(float3, cross, (float3 a, float3 b), a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z,
-                        a.x * b.y - a.y * b.x)
-__FAIAL_WEAK_BOTH float3 reflect(float3 ray, float3 normal) { return ray - 2.0f * normal * dot(normal, ray); }
 
 // Files often have a template of their own with these names. A parameter of this type makes ours the worse match.
 template <class Value, bool Exact = false> struct __faial_last_resort {

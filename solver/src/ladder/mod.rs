@@ -31,7 +31,7 @@ use problem::Problem;
 use propagate::propagate;
 use protocol::{Model, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-use search::{Effort, Search};
+use search::{Habit, Search};
 use slice::Slicer;
 use std::cell::{Cell, OnceCell};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -79,8 +79,8 @@ struct Session {
     engine: OnceCell<Engine>,
     /// The work that was done without Z3.
     own_work: Cell<u64>,
-    /// What the latest hard query was refuted by. A kernel's queries tend to be alike.
-    habit: Cell<Option<Effort>>,
+    /// Of the latest hard query. A kernel's queries tend to be alike.
+    habit: Cell<Option<Habit>>,
 }
 
 impl Session {

@@ -22,14 +22,18 @@ const WORK_FOR_A_HUNT: u64 = 150_000;
 /// A larger problem is never decided by a short check, or with the dearer lemmas.
 const MOST_FOR_A_SHORTCUT: usize = 600;
 const MOST_FOR_LEMMAS: usize = 1100;
+/// From this size on, even a short check costs as much as a search for values.
+const LEAST_TO_SEARCH_FIRST: usize = 150;
 const MAX_CASES: i32 = 5000;
 /// After this many relaxations, one by one, all the windows widen together.
 const CAREFUL_RELAXATIONS: usize = 5;
 
-/// What a refutation took beyond a short check.
+/// What a hard query was decided by.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Effort {
-    Patience,
+pub enum Habit {
+    Explorer,
+    Descent,
+    LongCheck,
     Lemmas,
 }
 
@@ -121,13 +125,15 @@ impl<'a> Search<'a> {
 
     /// Once for a query.
     fn descend(&mut self, attempt: &Attempt) -> Option<Answer> {
-        if self.goal == Goal::Proof || std::mem::replace(&mut self.has_descended, true) {
+        let is_promising = self.goal == Goal::Witness || self.session.habit.get() == Some(Habit::Descent);
+        if !is_promising || std::mem::replace(&mut self.has_descended, true) {
             return None;
         }
         let witness = self.witness(&attempt.encoder);
         let mut descent = Descent::new(self.terms, self.conditions, &attempt.encoder);
-        let model = descent.find(|values| witness.confirmed(values));
+        let model = descent.find(|values| witness.model_for(self.goal, values));
         self.session.charge(descent.work());
+        self.session.habit.set(model.as_ref().map(|_| Habit::Descent).or(self.session.habit.get()));
         model.map(Answer::Sat)
     }
 
@@ -139,23 +145,35 @@ impl<'a> Search<'a> {
 
     /// Z3 and the searches for values take turns.
     fn steps(&mut self, attempt: &mut Attempt) -> Option<Answer> {
+        let habit = self.session.habit.get();
+        let by_habit = match habit.filter(|_| attempt.size() >= LEAST_TO_SEARCH_FIRST) {
+            Some(Habit::Explorer) => self.explore(attempt, WORK_FOR_A_LOOK),
+            Some(Habit::Descent) => self.descend(attempt),
+            _ => None,
+        };
+        if by_habit.is_some() {
+            return by_habit;
+        }
         let mut values = match self.short_check(attempt) {
-            Ok(Check::Unsat(_)) => return Some(Answer::Unsat),
+            Ok(Check::Unsat(_)) => {
+                self.session.habit.set(habit.filter(|&habit| matches!(habit, Habit::LongCheck | Habit::Lemmas)));
+                return Some(Answer::Unsat);
+            }
             Ok(Check::Sat(values)) => Some(values),
             Err(_) => None,
         };
-        let habit = self.session.habit.take();
-        let expects_proof = values.as_ref().map_or(habit.is_some(), |_| habit == Some(Effort::Lemmas));
+        self.session.habit.set(None);
+        let expects_proof = habit == Some(Habit::Lemmas) || habit == Some(Habit::LongCheck) && values.is_none();
         let may_lack_lemmas = self.goal == Goal::Proof && values.is_some();
         let work = if expects_proof || may_lack_lemmas { WORK_FOR_A_LOOK } else { WORK_FOR_A_HUNT };
         if let Some(answer) = self.explore(attempt, work) {
-            self.session.habit.set(habit.filter(|_| matches!(answer, Answer::Unsat)));
+            self.session.habit.set(Some(Habit::Explorer));
             return Some(answer);
         }
         if !expects_proof && let Some(answer) = self.descend(attempt) {
             return Some(answer);
         }
-        if habit == Some(Effort::Lemmas) && attempt.size() <= MOST_FOR_LEMMAS && attempt.strengthen() {
+        if habit == Some(Habit::Lemmas) && attempt.size() <= MOST_FOR_LEMMAS && attempt.strengthen() {
             values = None;
         }
         let answer = self.harder_steps(attempt, values).ok().flatten();
@@ -184,7 +202,7 @@ impl<'a> Search<'a> {
     }
 
     fn refuted_with(&self, attempt: &Attempt) -> Answer {
-        self.session.habit.set(Some(if attempt.is_strengthened { Effort::Lemmas } else { Effort::Patience }));
+        self.session.habit.set(Some(if attempt.is_strengthened { Habit::Lemmas } else { Habit::LongCheck }));
         Answer::Unsat
     }
 

@@ -48,7 +48,7 @@ impl Witness<'_> {
     }
 
     /// The model, if every condition holds in it, with each input as near to zero as the others let it be.
-    pub fn confirmed(&self, values: &Assignment) -> Option<Model> {
+    fn confirmed(&self, values: &Assignment) -> Option<Model> {
         let (reading, mut values) = (self.reading(values)?, values.clone());
         let limit = self.work.get() + SHRINKING_WORK;
         let inputs = self

@@ -81,7 +81,10 @@ pub(super) fn attach(
         Check::RedundantBarrier => false,
         _ => subject.options.checks.contains(check),
     });
-    let options = Options { checks: checks.collect(), infer_preconditions: false, ..unit.options };
+    // Alarms are compared by their places, which only the replay of a divergence may move.
+    let was_moved = |alarm: &Alarm| (alarm.check, alarm.certainty) == (Check::Divergence, Verdict::Confirmed);
+    let replay = affected.iter().any(|(position, _)| reports[*position].alarms.iter().any(was_moved));
+    let options = Options { checks: checks.collect(), replay, infer_preconditions: false, ..unit.options };
     let afters = crate::file::check_program(&program, &options, subject.pulse);
     for ((position, functions), after) in affected.iter().zip(&afters) {
         if after.as_ref().is_none_or(|after| !edited.is_no_worse(&reports[*position], after)) {

@@ -8,6 +8,7 @@ mod experience;
 mod launches;
 mod limits;
 mod memo;
+mod proofs;
 mod safe_if;
 mod share;
 mod split;
@@ -17,22 +18,18 @@ pub(crate) use breaches::breaches;
 pub(crate) use launches::{protocols, without_site};
 pub(crate) use share::check_equal_instances;
 
-use crate::replay::{self, Suspect};
-use crate::{
-    Access, Alarm, Approximation, Check, Gap, GapKind, KernelReport, KernelTimings, Level, Location, Options, Verdict,
-    timed,
-};
+use crate::replay::Suspect;
+use crate::workers;
+use crate::{Access, Alarm, Approximation, Check, Gap, KernelReport, Level, Location, Options};
 use allowance::Allowance;
 use approx::{Analysis, Dependence};
 use jaminan::{Kernel, Program};
+use proofs::{Proofs, check_launches, unreplayed};
 use protocol::Protocol;
 use protocol::phases::{self, Flow};
 use solver::{Findings, Questions};
 use std::time::Instant;
 
-const MAX_FAILED_LAUNCHES: usize = 8;
-/// What the launches with no proof may cost before the rest are left unchecked, once there are two.
-const WORK_FOR_FAILED_LAUNCHES: u64 = 6_000_000;
 /// What inferring and encoding one term costs, and what any launch does, in the solver's units.
 const WORK_FOR_A_TERM: u64 = 20;
 const WORK_FOR_A_LAUNCH: u64 = 100_000;
@@ -57,17 +54,6 @@ struct Checked {
     split: Vec<jaminan::Span>,
 }
 
-/// What the prover found for each launch of a kernel.
-struct Proofs {
-    launches: Vec<Checked>,
-    /// No site can be reached, so the kernel was checked as one that has none.
-    ignores_sites: bool,
-    allowance: Allowance,
-    /// Preconditions of other instances of its template, which are tried before any search.
-    precedents: Vec<String>,
-    seconds: f64,
-}
-
 /// One report for all the kernel's launches.
 pub(crate) fn check_kernel(
     program: &Program,
@@ -79,93 +65,8 @@ pub(crate) fn check_kernel(
     Ok(vec![Proofs::new(program, kernel, protocols, options, allowance)?.report(program, kernel, options)])
 }
 
-/// Fails only if every launch does: a site that contradicts the contract is never reached.
-fn check_launches(
-    protocols: Vec<Protocol>,
-    questions: &Questions,
-    options: &Options,
-) -> Result<Vec<Checked>, ContractError> {
-    let deadline = Instant::now().checked_add(options.timeout);
-    let (mut launches, mut failure): (Vec<Checked>, _) = (Vec::new(), None);
-    for protocol in protocols {
-        let failed = launches.iter().filter(|earlier| !earlier.findings.race_gaps.is_empty() || earlier.has_race());
-        let (failures, wasted) = (failed.clone().count(), failed.map(Checked::work).sum::<u64>());
-        let is_spent = failures >= MAX_FAILED_LAUNCHES || failures >= 2 && wasted > WORK_FOR_FAILED_LAUNCHES;
-        if let Some(last) = launches.last_mut().filter(|_| is_spent) {
-            let cause = format!("further launches were not checked, since {failures} had no proof");
-            last.findings.gaps.push(jaminan::Gap::new(GapKind::Limit, protocol.span, cause));
-            break;
-        }
-        let is_past_proof = questions.is_past_proof || failures > 0;
-        match Checked::with_split_barriers(
-            deadline,
-            protocol,
-            &Questions { is_past_proof, ..questions.clone() },
-            options,
-        ) {
-            Ok(checked) => launches.push(checked),
-            Err(error) => failure = Some(error),
-        }
-    }
-    failure.filter(|_| launches.is_empty()).map_or(Ok(launches), Err)
-}
-
-impl Proofs {
-    fn new(
-        program: &Program,
-        kernel: &Kernel,
-        protocols: Vec<Protocol>,
-        options: &Options,
-        allowance: Allowance,
-    ) -> Result<Proofs, ContractError> {
-        let start = Instant::now();
-        let Allowance { proof, is_past_proof, .. } = allowance;
-        let questions = &Questions { allowance: proof, is_past_proof, ..questions(options) };
-        let (launches, ignores_sites) = match check_launches(protocols, questions, options) {
-            Ok(launches) => (launches, false),
-            Err(_) => (check_launches(vec![without_site(program, kernel, options, &[])?], questions, options)?, true),
-        };
-        Ok(Proofs {
-            launches,
-            ignores_sites,
-            allowance,
-            precedents: Vec::new(),
-            seconds: start.elapsed().as_secs_f64(),
-        })
-    }
-
-    /// The alarms are replayed in `kernel`.
-    fn report(&self, program: &Program, kernel: &Kernel, options: &Options) -> KernelReport {
-        let mut report = KernelReport::of_kernel(program, kernel);
-        let mut timings = KernelTimings { proof: self.seconds, ..KernelTimings::default() };
-        for checked in &self.launches {
-            let replay = |mut suspects: Vec<Suspect>| {
-                // No replay makes a potential alarm more than confirmed, and only the most certain is reported.
-                let is_settled = |alarm: &Alarm| {
-                    alarm.certainty == Verdict::Potential
-                        && report.alarms.iter().any(|known| known.is_like(alarm) && known.certainty < alarm.certainty)
-                };
-                suspects.retain(|suspect| !is_settled(&suspect.alarm));
-                replay::replay(program, kernel, &checked.protocol, options, suspects)
-            };
-            let of_launch = timed(&mut timings.replay, || checked.report(options, replay));
-            report.absorb(of_launch);
-        }
-        report.approximation = report.approximation.filter(|_| kernel.body.is_ok());
-        if options.checks.contains(&Check::Launch) {
-            report.absorb(limits::check(program, kernel, options));
-        }
-        report.settle(&options.checks);
-        if options.infer_preconditions {
-            timed(&mut timings.preconditions, || safe_if::infer(self, program, kernel, options, &mut report));
-        }
-        KernelReport { timings: options.timings.then_some(timings), ..report }
-    }
-}
-
 /// The launches of one kernel. With no code to run, its alarms are not replayed.
 pub(crate) fn check_protocols(protocols: Vec<Protocol>, options: &Options) -> Result<KernelReport, ContractError> {
-    let unreplayed = |suspects: Vec<Suspect>| suspects.into_iter().map(|suspect| suspect.alarm).collect();
     let launches = check_launches(protocols, &questions(options), options)?;
     let mut reports = launches.iter().map(|checked| checked.report(options, unreplayed));
     let mut report = reports.next().unwrap_or_default();
@@ -195,7 +96,7 @@ pub(crate) fn questions(options: &Options) -> Questions {
     };
     let [bounds, overflow] = [Check::Bounds, Check::Overflow].map(|check| options.checks.contains(&check));
     let needs = bounds && options.infer_preconditions;
-    let (lock_step, has_second_core) = (options.warp_sync, crate::workers::has_several_threads());
+    let (lock_step, has_second_core) = (options.warp_sync, workers::has_several_threads());
     Questions { race_levels, bounds, needs, overflow, lock_step, has_second_core, ..Questions::default() }
 }
 

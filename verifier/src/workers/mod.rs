@@ -90,6 +90,11 @@ pub(crate) fn has_several_threads() -> bool {
     rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1
 }
 
+/// Side by side if a thread of the pool is free. Outside a pool, rayon's own threads would have too little stack.
+pub(crate) fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+    if has_several_threads() { rayon::join(first, second) } else { (first(), second()) }
+}
+
 /// The error is a noun phrase for the user.
 pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {

@@ -133,11 +133,7 @@ impl<'a> Prover<'a> {
             let all = all.get_or_insert_with(|| [Level::Block, Level::Grid].map(|level| (level, self.meetings(level))));
             for (level, meeting) in all.iter().flat_map(|(level, all)| all.iter().map(|&meeting| (*level, meeting))) {
                 let read = meeting.events.into_iter().find(|event| doubted.contains(event) && !racing.contains(event));
-                if read.is_some()
-                    && self
-                        .collision(meeting, level)
-                        .is_some_and(|(query, _)| self.is_spent(work_limit) || !self.refutes(&query.conditions))
-                {
+                if read.is_some() && self.may_collide(meeting, level, work_limit) {
                     racing.extend(read);
                 }
             }

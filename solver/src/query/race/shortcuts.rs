@@ -68,6 +68,14 @@ impl Prover<'_> {
         outcome
     }
 
+    /// Draws on what the search for races has refuted, in either form.
+    pub(super) fn may_collide(&mut self, meeting: Meeting, level: Level, work_limit: u64) -> bool {
+        let Some((query, _)) = self.collision(meeting, level) else { return false };
+        let about_addresses = self.about_addresses(&query, meeting);
+        let is_known = self.normalize(&about_addresses).is_none_or(|it| self.refuted.get(&it) == Some(&true));
+        !is_known && (self.is_spent(work_limit) || !self.refutes(&query.conditions))
+    }
+
     /// Remembers which of the collisions are refuted, each posed as the latest one was.
     pub(super) fn refute_together(&mut self, meetings: &[(Level, Meeting)], focus: Focus) {
         let query = |&(level, meeting): &(Level, Meeting)| {

@@ -18,7 +18,7 @@ use pool::Pool;
 use protocol::phases::Flow;
 use search::{Goal, Search};
 use std::time::Instant;
-use trial::{Outcome, Trials};
+use trial::{Outcome, Trials, identity};
 use vacuity::Probes;
 
 /// Clauses are drawn from so many of the launches that have no proof.
@@ -71,6 +71,15 @@ pub(super) fn infer(proofs: &Proofs, program: &Program, kernel: &Kernel, options
         alarm.safe_if.clone_from(&safe_if);
     }
     report.safe_if = safe_if;
+}
+
+/// The report after replay, with the preconditions of the one before.
+pub(super) fn carry_over(plain: &KernelReport, mut replayed: KernelReport) -> KernelReport {
+    for alarm in &mut replayed.alarms {
+        let own = plain.alarms.iter().find(|own| own.check == alarm.check && identity(own) == identity(alarm));
+        alarm.safe_if = own.map_or(&plain.safe_if, |own| &own.safe_if).clone();
+    }
+    KernelReport { safe_if: plain.safe_if.clone(), ..replayed }
 }
 
 fn has_sites(program: &Program, kernel: &Kernel) -> bool {

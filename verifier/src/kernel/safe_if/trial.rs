@@ -60,7 +60,7 @@ impl Obstacle {
 }
 
 /// A race is between two places. Any other defect is at its first.
-fn identity(alarm: &Alarm) -> Vec<Location> {
+pub(super) fn identity(alarm: &Alarm) -> Vec<Location> {
     let mut locations = alarm.locations.clone();
     if alarm.check == Check::Race {
         locations.sort();

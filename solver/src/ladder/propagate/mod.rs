@@ -1,5 +1,7 @@
 //! Refutation without Z3: bounds flow from the conditions that must hold to their variables and back.
 
+mod eliminate;
+
 use super::encode::Ranges;
 use super::system::{Form, Formula, Meaning, Node, Poly, Range, Split, System, Var, split_by_gcd, split_by_residues};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,7 +41,7 @@ pub fn propagate(system: &mut System, formula: Formula, work: &Cell<u64>) -> Opt
     Some(state.ranges())
 }
 
-/// As [`propagate`], but it also reads equations digit by digit.
+/// As [`propagate`], but it also reads equations digit by digit, and solves them.
 pub fn propagate_thoroughly(system: &mut System, formula: Formula, work: &Cell<u64>) -> Option<Learnt> {
     let mut state = Propagation::new(system, true, work);
     state.settle(&[formula])?;
@@ -47,6 +49,7 @@ pub fn propagate_thoroughly(system: &mut System, formula: Formula, work: &Cell<u
     if !rewritten.is_empty() {
         state.settle(&[&rewritten[..], &[formula]].concat())?;
     }
+    state.eliminate(formula)?;
     Some(Learnt { ranges: state.ranges(), equations: state.equations })
 }
 

@@ -1,0 +1,107 @@
+//! Gaussian elimination, for the commonest proof: equal addresses have equal digits, so the two threads are one.
+//!
+//! Only a variable with coefficient 1 or -1 is solved for, so each step is a substitution of equals for equals.
+
+use super::Propagation;
+use crate::ladder::system::{Form, Formula, Meaning, Monomial, Node, Poly, Range, Split, Var, split_by_gcd};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+const MAX_EQUATIONS: usize = 96;
+
+/// Variables with their values. No value mentions a variable that comes before it.
+#[derive(Default)]
+struct Solved(Vec<(Var, Poly)>);
+
+impl Solved {
+    /// Equal to `poly` wherever the equations hold.
+    fn reduce(&self, poly: &Poly) -> Poly {
+        self.0.iter().fold(poly.clone(), |poly, (var, value)| {
+            let occurs = poly.vars().any(|own| own == *var);
+            occurs.then(|| poly.with(*var, value)).flatten().unwrap_or(poly)
+        })
+    }
+
+    /// For the oldest variable that can be solved for, so that a dividend gives way to its digits.
+    fn add(&mut self, zero: &Poly) {
+        let is_alone = |var: Var| zero.vars().filter(|&own| own == var).count() == 1;
+        let unit = |&(monomial, sign): &(Monomial, i128)| {
+            Some((monomial.as_var().filter(|&var| sign.abs() == 1 && is_alone(var))?, sign))
+        };
+        if let Some((var, sign)) = zero.terms().iter().find_map(unit) {
+            self.0.push((var, &Poly::from(var) - &zero.map(|coefficient| coefficient * sign)));
+        }
+    }
+}
+
+impl Propagation<'_> {
+    /// `None` if the equations that have been found refute the formula.
+    pub(super) fn eliminate(&mut self, formula: Formula) -> Option<()> {
+        let (mut solved, mut waiting) = (Solved::default(), self.zeros());
+        for _ in 0..MAX_EQUATIONS {
+            let Some(zero) = waiting.pop_front() else { break };
+            let zero = self.reduce(&solved, &zero);
+            zero.range(&|var| self.range_of(var)).contains(0).then_some(())?;
+            let (unit, rest) = zero.variable_part().primitive();
+            let number = Some(-zero.constant() / unit).filter(|_| zero.constant() % unit == 0)?;
+            match split_by_gcd(&rest, Range::point(number), &|var| self.range_of(var)) {
+                Some(Split::Impossible) => return None,
+                Some(Split::Into(parts)) => {
+                    parts.iter().for_each(|(part, range)| waiting.extend(range.as_point().map(|it| part + -it)))
+                }
+                None => solved.add(&(&rest + -number)),
+            }
+        }
+        (solved.0.is_empty() || !self.is_refuted_by(&solved, formula, &mut FxHashMap::default())).then_some(())
+    }
+
+    fn reduce(&self, solved: &Solved, poly: &Poly) -> Poly {
+        self.work.update(|work| work + (poly.terms().len() * (1 + solved.0.len() / 8)) as u64);
+        solved.reduce(poly)
+    }
+
+    /// Polynomials that are 0: for the fixed variables, the divisions by constants, and the fixed comparisons.
+    fn zeros(&mut self) -> VecDeque<Poly> {
+        let mut forms: Vec<Form> = self.forms.keys().copied().collect();
+        forms.sort_unstable();
+        let mut vars: Vec<Var> = forms.iter().flat_map(|&form| self.system.form(form).vars()).collect();
+        vars.sort_unstable();
+        vars.dedup();
+        let (mut fixed, mut divisions) = (Vec::new(), Vec::new());
+        // A dividend mentions only older variables.
+        while let Some(var) = vars.pop() {
+            fixed.extend(self.range_of(var).as_point().map(|number| &Poly::from(var) + -number));
+            match &*self.system.meaning(var) {
+                Meaning::Remainder(quotient) => vars.push(*quotient),
+                Meaning::Quotient(division) if division.divisor.as_constant().is_some_and(|number| number > 0) => {
+                    divisions.push(&self.system.recombined(var, division) - &division.dividend);
+                    vars.extend(division.dividend.vars());
+                }
+                _ => continue,
+            }
+            vars.sort_unstable();
+            vars.dedup();
+        }
+        let equation = |&form: &Form| Some(&**self.system.form(form) + -self.forms[&form].as_point()?);
+        let equations: Vec<Poly> = forms.iter().filter_map(equation).filter(|zero| zero.vars().count() > 1).collect();
+        if equations.is_empty() {
+            return VecDeque::new();
+        }
+        fixed.into_iter().chain(divisions.into_iter().rev()).chain(equations).collect()
+    }
+
+    fn is_refuted_by(&self, solved: &Solved, formula: Formula, known: &mut FxHashMap<Formula, bool>) -> bool {
+        if let Some(&is_refuted) = known.get(&formula) {
+            return is_refuted;
+        }
+        let range = |form: Form| self.reduce(solved, self.system.form(form)).range(&|var| self.range_of(var));
+        let is_refuted = match self.system.node(formula) {
+            Node::Within(form, wanted) => range(*form).meet(*wanted).is_empty(),
+            Node::Differs(form, number) => range(*form).as_point() == Some(*number),
+            Node::All(parts) => parts.iter().any(|&part| self.is_refuted_by(solved, part, known)),
+            Node::Any(parts) => parts.iter().all(|&part| self.is_refuted_by(solved, part, known)),
+        };
+        known.insert(formula, is_refuted);
+        is_refuted
+    }
+}
