@@ -24,6 +24,7 @@ const MOST_FOR_A_SHORTCUT: usize = 600;
 const MOST_FOR_LEMMAS: usize = 1100;
 /// From this size on, even a short check costs as much as a search for values.
 const LEAST_TO_SEARCH_FIRST: usize = 150;
+const WORK_FOR_EASY_CASES: u64 = 400_000;
 const MAX_CASES: i32 = 5000;
 /// After this many relaxations, one by one, all the windows widen together.
 const CAREFUL_RELAXATIONS: usize = 5;
@@ -35,6 +36,7 @@ pub enum Habit {
     Descent,
     LongCheck,
     Lemmas,
+    Cases,
 }
 
 pub struct Search<'a> {
@@ -83,19 +85,14 @@ impl<'a> Search<'a> {
         if let Some(answer) = self.explore(&mut attempt, WORK_FOR_A_GLANCE) {
             return answer;
         }
+        if let Some(cases) = cases::of_geometric_input(self.terms, &attempt) {
+            return self.split(&mut attempt, cases, is_whole);
+        }
         attempt.linearise();
-        let cases = cases::of_geometric_input(self.terms, &attempt);
-        let answer = match cases {
-            None => self.steps(&mut attempt),
-            Some(_) if is_whole => self.shortcut(&mut attempt).ok().flatten(),
-            Some(_) => None,
-        };
+        let answer = self.steps(&mut attempt);
         self.session.charge(attempt.unpaid_work());
         if let Some(answer) = answer.or_else(|| self.descend(&attempt)) {
             return answer;
-        }
-        if let Some(cases) = cases {
-            return self.each_case(cases);
         }
         if is_whole && self.goal == Goal::Witness {
             for ranges in cases::of_fixed_sizes(&attempt) {
@@ -137,10 +134,32 @@ impl<'a> Search<'a> {
         model.map(Answer::Sat)
     }
 
-    /// One cheap check, which often saves trying the cases one by one.
-    fn shortcut(&mut self, attempt: &mut Attempt) -> Step {
-        let Check::Sat(values) = self.short_check(attempt)? else { return Ok(Some(Answer::Unsat)) };
-        Ok(if self.goal == Goal::Proof { self.judge(attempt, &values).ok() } else { None })
+    /// One cheap check often saves trying the cases. It comes last if it did not for the latest query.
+    fn split(&mut self, attempt: &mut Attempt, cases: Vec<Ranges>, is_whole: bool) -> Answer {
+        let has_shortcut = is_whole && self.session.habit.get() != Some(Habit::Cases);
+        let answer = has_shortcut.then(|| self.shortcut(attempt)).flatten().or_else(|| self.descend(attempt));
+        if let Some(answer) = answer {
+            return answer;
+        }
+        let before = self.session.work();
+        let answer = self.each_case(cases);
+        if !is_whole {
+            return answer;
+        }
+        let was_easy = matches!(answer, Answer::Unsat) && self.session.work() - before < WORK_FOR_EASY_CASES;
+        self.session.habit.set(if was_easy { Some(Habit::Cases) } else { None });
+        if !has_shortcut && matches!(answer, Answer::Unknown(_)) {
+            self.work_limit = self.session.ceiling.min(self.session.work() + u64::from(WORK_FOR_A_SHORTCUT));
+            return self.shortcut(attempt).unwrap_or(answer);
+        }
+        answer
+    }
+
+    fn shortcut(&mut self, attempt: &mut Attempt) -> Option<Answer> {
+        attempt.linearise();
+        self.session.charge(attempt.unpaid_work());
+        let Check::Sat(values) = self.short_check(attempt).ok()? else { return Some(Answer::Unsat) };
+        if self.goal == Goal::Proof { self.judge(attempt, &values).ok() } else { None }
     }
 
     /// Z3 and the searches for values take turns.

@@ -3,11 +3,12 @@
 //! Only a variable with coefficient 1 or -1 is solved for, so each step is a substitution of equals for equals.
 
 use super::Propagation;
-use crate::ladder::system::{Form, Formula, Meaning, Monomial, Node, Poly, Range, Split, Var, split_by_gcd};
+use crate::ladder::system::{Form, Formula, INFINITY, Meaning, Monomial, Node, Poly, Range, Split, Var, split_by_gcd};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 const MAX_EQUATIONS: usize = 96;
+const MAX_SIZES: usize = 6;
 
 /// Variables with their values. No value mentions a variable that comes before it.
 #[derive(Default)]
@@ -49,10 +50,49 @@ impl Propagation<'_> {
                 Some(Split::Into(parts)) => {
                     parts.iter().for_each(|(part, range)| waiting.extend(range.as_point().map(|it| part + -it)))
                 }
-                None => solved.add(&(&rest + -number)),
+                None => {
+                    let zero = &rest + -number;
+                    match self.split_by_size(&solved, &zero) {
+                        Some(parts) => waiting.extend(parts),
+                        None => solved.add(&zero),
+                    }
+                }
             }
         }
         (solved.0.is_empty() || !self.is_refuted_by(&solved, formula, &mut FxHashMap::default())).then_some(())
+    }
+
+    /// If `zero` is `stride * rows + rest` and `rest` is smaller than the stride, then `rows` and `rest` are 0.
+    fn split_by_size(&self, solved: &Solved, zero: &Poly) -> Option<[Poly; 2]> {
+        let mut sizes: Vec<Var> = zero.filter(|monomial, _| monomial.is_product()).vars().collect();
+        sizes.retain(|&var| self.system.variable(var).shared);
+        sizes.sort_unstable();
+        sizes.dedup();
+        sizes.truncate(MAX_SIZES);
+        let naturals = if sizes.is_empty() { Vec::new() } else { self.naturals(solved) };
+        sizes.into_iter().find_map(|size| {
+            let (unit, rows) = zero.cofactor(size).primitive();
+            let rest = zero.filter(|monomial, _| !monomial.factors().contains(&size));
+            let stride = Poly::from(size).map(|_| unit.abs());
+            let bounds = || naturals.iter().filter(|it| it.coefficient(size.into()) > 0);
+            let is_positive = |poly: Poly| {
+                let is_plainly = |poly: &Poly| poly.range(&|var| self.range_of(var)).low > 0;
+                let multiple = |bound: &Poly| bound.times(&(unit.abs() / bound.coefficient(size.into())).into());
+                is_plainly(&poly) || bounds().filter_map(multiple).any(|bound| is_plainly(&(&poly - &bound)))
+            };
+            (is_positive(&stride - &rest) && is_positive(&stride + &rest)).then_some([rows, rest])
+        })
+    }
+
+    /// Polynomials of several variables that are known not to be negative.
+    fn naturals(&self, solved: &Solved) -> Vec<Poly> {
+        let mut naturals = Vec::new();
+        for (&form, range) in self.forms.iter().filter(|(form, _)| self.system.form(**form).terms().len() > 1) {
+            let poly = self.reduce(solved, self.system.form(form));
+            naturals.extend((range.low > -INFINITY).then(|| &poly + -range.low));
+            naturals.extend((range.high < INFINITY).then(|| &-&poly + range.high));
+        }
+        naturals
     }
 
     fn reduce(&self, solved: &Solved, poly: &Poly) -> Poly {

@@ -18,8 +18,9 @@ const WORK_WITHOUT_A_PROOF: u64 = 4_000_000;
 
 /// What it may spend on showing that the reads it relied on race with nothing.
 const WORK_TO_TRUST_READS: u64 = 10_000_000;
-/// Once a launch's pairs have cost this much, and are all safe, the next so many are asked about together.
-const WORK_BEFORE_BATCHES: u64 = 400_000;
+/// Once a launch's pairs have cost this much, and are all safe, the next so many are asked about together. Any sooner,
+/// and the second solver's 22 MB would be a quarter of a small check's memory.
+const WORK_BEFORE_BATCHES: u64 = 4_000_000;
 const PAIRS_IN_A_BATCH: usize = 48;
 
 /// What an alarm is reported once for.
