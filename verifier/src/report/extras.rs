@@ -24,7 +24,8 @@ pub struct FileTimings {
     pub fixes: f64,
 }
 
-/// Seconds on the clock, in each stage of a kernel's analysis. An instance that shares a proof has none.
+/// Seconds on the clock, in each stage of a kernel's analysis. An instance that shares a proof has none. The replay
+/// and the search for preconditions may run side by side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct KernelTimings {
     pub proof: f64,

@@ -62,3 +62,9 @@ fn a_file_with_no_library_keeps_the_sparse_prelude() {
     assert_eq!(verdict(divisor, "min(t, 64) / D"), Verdict::Proved);
     assert_eq!(verdict(&format!("#include <stddef.h>\n{divisor}"), "t / D"), Verdict::True);
 }
+
+#[test]
+fn a_vector_that_no_text_names_gets_its_arithmetic_too() {
+    assert_eq!(verdict("", "(threadIdx + threadIdx).x"), Verdict::Proved);
+    assert_eq!(verdict("", "(threadIdx - threadIdx).x"), Verdict::True);
+}
