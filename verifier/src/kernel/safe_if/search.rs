@@ -13,6 +13,10 @@ use jaminan::Span;
 const WORK_WHEN_STUCK: u64 = 2_000_000;
 /// Until a first trial succeeds.
 const WORK_WITHOUT_PROGRESS: u64 = 7_000_000;
+/// For the trials that the solver leaves open.
+const WORK_IN_VAIN: u64 = 6_000_000;
+/// After a trial that costs more, clauses are not dropped until the whole kernel is proved.
+const WORK_OF_A_DEAR_TRIAL: u64 = 1_500_000;
 const MAX_PASSES: usize = 4;
 const MAX_TRIALS_FOR_AN_OBSTACLE: usize = 8;
 const MAX_GUESSES: usize = 4;
@@ -56,6 +60,7 @@ pub(super) struct Search<'a> {
     work_for_growing: u64,
     work_in_all: u64,
     work_on_precedents: u64,
+    work_in_vain: u64,
 }
 
 impl<'a> Search<'a> {
@@ -71,6 +76,7 @@ impl<'a> Search<'a> {
             work_for_growing,
             work_in_all,
             work_on_precedents: 0,
+            work_in_vain: 0,
         };
         search.record(&Set::new(), start);
         search
@@ -89,7 +95,7 @@ impl<'a> Search<'a> {
         let share = std::mem::replace(&mut self.work_in_all, MOST_SEARCH);
         let found = likely.find(|set| self.pool.allows(set, None) && self.tries(Goal::Proof, set));
         let spent = self.trials.work + self.pool.work;
-        self.work_on_precedents = spent;
+        (self.work_on_precedents, self.work_in_vain) = (spent, 0);
         (self.work_in_all, self.work_for_growing) = (share + spent, self.work_for_growing + spent);
         Some(self.pool.text(&found?))
     }
@@ -156,9 +162,11 @@ impl<'a> Search<'a> {
             }
             let more = self.next_clauses(concern, example.as_ref(), &set, &mut refused)?;
             set.extend(more);
+            let before = self.trials.work;
             let trial = self.attempt(&set, self.focus_on(&obstacle.places));
             if self.achieves(goal, &set) {
-                return Some(self.shrink(goal, set, held));
+                let is_dear = self.trials.work - before > WORK_OF_A_DEAR_TRIAL;
+                return Some(if is_dear { set } else { self.shrink(goal, set, held) });
             }
             let mut left = self.outcomes[trial].1.obstacles.iter();
             example = left.clone().find(|(other, _)| other.is(&obstacle)).or(left.next())?.1.clone();
@@ -306,7 +314,11 @@ impl<'a> Search<'a> {
         let is_same =
             |(tried, outcome): &(Set, Outcome)| tried == set && (outcome.focus.is_none() || outcome.focus == focus);
         self.outcomes.iter().position(is_same).unwrap_or_else(|| {
+            let before = self.trials.work;
             let outcome = self.trials.run(&self.pool.text(set), focus, self.work_in_all.saturating_sub(self.pool.work));
+            if outcome.obstacles.iter().any(|(obstacle, _)| obstacle.code.is_none()) {
+                self.work_in_vain += self.trials.work - before;
+            }
             self.record(set, outcome);
             self.outcomes.len() - 1
         })
@@ -332,6 +344,6 @@ impl<'a> Search<'a> {
     fn is_spent(&self, limit: u64) -> bool {
         let has_progressed = self.outcomes.iter().any(|(_, outcome)| outcome.is_clear());
         let limit = if has_progressed { limit } else { limit.min(self.work_on_precedents + WORK_WITHOUT_PROGRESS) };
-        self.trials.work + self.pool.work > limit || self.trials.is_late()
+        self.trials.work + self.pool.work > limit || self.work_in_vain > WORK_IN_VAIN || self.trials.is_late()
     }
 }
