@@ -50,7 +50,7 @@ const MACROS: &str =
 pub const VECTOR_TYPES: [&str; 9] = ["float2", "float3", "float4", "int2", "int3", "int4", "uint2", "uint3", "uint4"];
 
 /// Pieces of the errors that `vector_math.h` may mend.
-const VECTOR_ERRORS: &str = "float2 float3 float4 int2 int3 int4 overloaded 'clamp' 'lerp' 'dot' 'cross' 'length' \
+const VECTOR_ERRORS: &str = "float2 float3 float4 int2 int3 int4 dim3 overloaded 'clamp' 'lerp' 'dot' 'cross' 'length' \
     'normalize' 'reflect' 'min' 'max' 'fminf' 'fmaxf' 'floorf' 'fabs'";
 
 pub fn may_want_vector_math(error: &str) -> bool {
@@ -123,7 +123,7 @@ impl Hints {
         self.vector_types.extend(VECTOR_TYPES.into_iter().filter(|name| text.contains(name)));
     }
 
-    /// The vectors to try arithmetic on: first those that are mentioned, and if that was `tried`, all.
+    /// The vectors to try arithmetic on: those that are mentioned, unless that was `tried` or others may be hidden.
     pub fn vector_math(&self, tried: bool) -> BTreeSet<&'static str> {
         if tried || self.includes_library || self.pastes { VECTOR_TYPES.into() } else { self.vector_types.clone() }
     }

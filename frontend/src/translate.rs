@@ -49,8 +49,7 @@ struct Attempt {
     clashes: Vec<String>,
     /// The errors suggest C++20.
     looks_newer: bool,
-    /// How many of the errors `vector_math.h` may mend.
-    vector_errors: usize,
+    may_want_vector_math: bool,
 }
 
 /// `on_disk` says that `name` is a real file, around which headers may be looked for.
@@ -136,9 +135,7 @@ impl Source<'_> {
         let full = self.hints.call_for_full();
         let first = self.attempt(full, &[]);
         match first {
-            Ok(first) if first.errors == 0 || first.broken() == 0 && (full || first.errors == first.vector_errors) => {
-                Ok(first)
-            }
+            Ok(first) if first.errors == 0 || (full && first.broken() == 0) => Ok(first),
             Ok(first) => {
                 let other = self.attempt(!full, first.setup.flags);
                 Ok(first.or_better(other))
@@ -183,7 +180,7 @@ impl Source<'_> {
         if self.options.std.is_none() && attempt.looks_newer && is_broken {
             setup.flags = &["-std=c++20"];
         }
-        if attempt.vector_errors > 0 && is_broken {
+        if attempt.may_want_vector_math && is_broken {
             setup.prelude.vector_math = Some(self.hints.vector_math(setup.prelude.vector_math.is_some()));
         }
         let clashes = attempt.clashes.iter().filter(|name| !attempt.setup.prelude.withdrawn.contains(name));
@@ -273,7 +270,7 @@ impl Source<'_> {
             errors: outline.errors.len(),
             clashes: outline.clashes(),
             looks_newer: outline.looks_newer(),
-            vector_errors: outline.errors.iter().filter(|error| prelude::may_want_vector_math(&error.message)).count(),
+            may_want_vector_math: outline.errors.iter().any(|error| prelude::may_want_vector_math(&error.message)),
         }
     }
 

@@ -19,10 +19,10 @@ const WORK_FOR_A_SHORTCUT: u32 = 100_000;
 const WORK_FOR_A_GLANCE: u64 = 1_500;
 const WORK_FOR_A_LOOK: u64 = 30_000;
 const WORK_FOR_A_HUNT: u64 = 150_000;
-/// A larger problem is never decided by a short check, or with the dearer lemmas.
+/// In assertions. A larger problem gets no short check, or none of the dearer lemmas, which would hardly ever decide it.
 const MOST_FOR_A_SHORTCUT: usize = 600;
 const MOST_FOR_LEMMAS: usize = 1100;
-/// From this size on, even a short check costs as much as a search for values.
+/// From so many assertions on, even a short check costs as much as a search for values.
 const LEAST_TO_SEARCH_FIRST: usize = 150;
 const WORK_FOR_EASY_CASES: u64 = 400_000;
 const MAX_CASES: i32 = 5000;
@@ -210,6 +210,13 @@ impl<'a> Search<'a> {
         }
         if attempt.size() > MOST_FOR_LEMMAS {
             return Ok(None);
+        }
+        // The dearer lemmas make a witness harder to find.
+        if self.goal == Goal::Witness
+            && !attempt.is_strengthened
+            && let Ok(Some(answer)) = self.refine(attempt, 1)
+        {
+            return Ok(Some(answer));
         }
         if attempt.strengthen() && matches!(self.check(attempt, &[], WORK_FOR_A_CHECK)?, Check::Unsat(_)) {
             return Ok(Some(self.refuted_with(attempt)));

@@ -100,6 +100,7 @@ impl Prover<'_> {
             level: query.level,
             events: query.events,
             witness,
+            is_evaluated: is_checked,
             doubts,
         }))
     }

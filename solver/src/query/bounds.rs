@@ -68,17 +68,17 @@ impl Prover<'_> {
                 stop = Some(Gap::new(GapKind::Limit, place.0, detail));
                 break;
             }
-            match ask(self, event, detail) {
-                Outcome::Safe => continue,
+            let outcome = ask(self, event, detail);
+            work_limit = self.limit_after(&outcome, work_limit, without_a_proof);
+            match outcome {
+                Outcome::Safe => {}
                 Outcome::GaveUp(reason) => {
                     let gap = gave_up(reason, place.0, &format!("whether {question}"));
                     undecided.insert(place, gap);
-                    work_limit = work_limit.min(self.ladder.work() + self.after_giving_up(without_a_proof));
                 }
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(place, *finding)),
                 Outcome::Found(finding) => drop(found.entry(place).or_insert(*finding)),
             }
-            work_limit = work_limit.min(self.ladder.work() + without_a_proof);
         }
         undecided.retain(|place, _| !found.contains_key(place));
         self.findings.alarms.extend(found.into_values());

@@ -91,12 +91,7 @@ impl Prover<'_> {
             }
             let query = self.sighted(barrier, level, skipping, sighting);
             let outcome = self.resolve(query);
-            let more = match outcome {
-                Outcome::Safe => u64::MAX,
-                Outcome::GaveUp(_) => self.after_giving_up(without_a_proof),
-                Outcome::Found(_) => without_a_proof,
-            };
-            *work_limit = (*work_limit).min(self.ladder.work().saturating_add(more));
+            *work_limit = self.limit_after(&outcome, *work_limit, without_a_proof);
             match outcome {
                 Outcome::Found(finding) if finding.doubts.is_empty() => return Outcome::Found(finding),
                 Outcome::Safe => {}

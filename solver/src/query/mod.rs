@@ -21,6 +21,7 @@ mod witness;
 pub use witness::{Cell, ThreadAt, Witness};
 
 use crate::ladder::{Answer, GaveUp, Ladder};
+use alarm::Outcome;
 use approx::Analysis;
 use jaminan::{Gap, GapKind, Span};
 use protocol::phases::{EventId, Flow, Level, What};
@@ -86,6 +87,8 @@ pub struct Finding {
     /// Where each thread is. A defect of one thread has its event twice.
     pub events: [EventId; 2],
     pub witness: Witness,
+    /// The witness meets the query's conditions with C's exact widths.
+    pub is_evaluated: bool,
     /// With none, the defect is certain.
     pub doubts: BTreeSet<Doubt>,
 }
@@ -117,6 +120,7 @@ pub fn check(
         ladder.economize();
     }
     ladder.limit(questions.allowance, questions.ceiling);
+    let patience = ladder.patience();
     let threads = Threads::new(protocol, flow, questions.lock_step.is_some());
     let mut prover = Prover {
         protocol,
@@ -144,10 +148,11 @@ pub fn check(
             break;
         }
     }
-    // Only a proof could rest on a contradiction, and so is worth looking harder for one.
-    let may_be_proved = prover.findings.alarms.is_empty() && prover.findings.race_gaps.is_empty();
+    // A witness has shown that the contract can be met, and a trial's probes have. Otherwise it is worth a harder look.
+    let is_met = questions.is_trial || prover.findings.alarms.iter().any(|finding| finding.is_evaluated);
     let contract = prover.normalize(&contract).ok_or(Contradiction)?;
-    if may_be_proved && !questions.is_trial && prover.ladder.refutes(&prover.protocol.terms, &contract) {
+    prover.ladder.set_patience(patience);
+    if !is_met && prover.ladder.refutes(&prover.protocol.terms, &contract) {
         return Err(Contradiction);
     }
     prover.find_needs();
@@ -178,9 +183,13 @@ impl Prover<'_> {
         [for_a_proof.min(most), without.min(most / 5)]
     }
 
-    /// What a check may still spend after a question that stayed open, given what it may after an alarm.
-    fn after_giving_up(&self, after_an_alarm: u64) -> u64 {
-        if self.questions.is_trial { 0 } else { after_an_alarm }
+    /// A check's limit on work after this outcome, given what it may still spend once it has no proof.
+    fn limit_after(&self, outcome: &Outcome, work_limit: u64, without_a_proof: u64) -> u64 {
+        match outcome {
+            Outcome::Safe => work_limit,
+            Outcome::GaveUp(_) if self.questions.is_trial => work_limit.min(self.ladder.work()),
+            Outcome::GaveUp(_) | Outcome::Found(_) => work_limit.min(self.ladder.work() + without_a_proof),
+        }
     }
 
     /// Asks with less patience, if that is called for.

@@ -20,7 +20,14 @@ pub(crate) fn protocols(program: &Program, kernel: &Kernel, options: &Options) -
     let is_settled = options.block_dim.is_some() && (options.grid_dim.is_some() || stays_in_block);
     let mut protocols = Vec::new();
     if sites.is_empty() || !lost.is_empty() {
-        protocols.push(without_site(program, kernel, options, if is_settled { &[] } else { lost })?);
+        let mut protocol = without_site(program, kernel, options, if is_settled { &[] } else { lost })?;
+        // The options stand in for a lost launch's shape, but not for its template arguments.
+        if let Some(gap) = lost.first().filter(|_| is_settled && kernel.instance.is_some()) {
+            let Location { path, line, .. } = Location::new(&program.files, gap.span);
+            let sentence = format!("the use at {path}:{line}, which was not followed, needs no further instance");
+            protocol.assumptions.push(sentence);
+        }
+        protocols.push(protocol);
     }
     for site in sites {
         protocols.push(infer(program, kernel, options, Some(site))?);

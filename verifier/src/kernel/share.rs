@@ -5,11 +5,11 @@
 
 use super::allowance::Allowance;
 use super::experience::Experience;
-use super::{Checked, Proofs, protocols, work_to_infer};
+use super::{Checked, Proofs, protocols, safe_if, work_to_infer};
 use crate::replay::retarget;
 use crate::workers::{Pulse, catch_panic};
 use crate::{Gap, GapKind, KernelReport, Options, Verdict, contract};
-use jaminan::{Kernel, Program, Span};
+use jaminan::{Program, Span};
 use protocol::Protocol;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -158,7 +158,10 @@ impl Model {
         let [first, kernel] = [&self.instance, equal].map(|instance| &program.kernels[instance.position]);
         let options = &options.for_kernel(program, first);
         let report = match &self.proofs {
-            Some(proofs) => replayed(proofs, &self.report, program, kernel, options),
+            Some(proofs) => {
+                let options = Options { infer_preconditions: false, ..Options::clone(options) };
+                safe_if::carry_over(&self.report, proofs.report(program, kernel, &options))
+            }
             None => {
                 let mut report = self.report.clone();
                 for command in report.alarms.iter_mut().flat_map(|alarm| &mut alarm.repeat) {
@@ -170,22 +173,6 @@ impl Model {
         let assumptions = reworded(&report.assumptions, &self.instance, equal);
         KernelReport { instance: kernel.instance.clone(), assumptions, timings: None, ..report }
     }
-}
-
-/// An equal instance's own replay, with the preconditions that were inferred for the model.
-fn replayed(
-    proofs: &Proofs,
-    model: &KernelReport,
-    program: &Program,
-    kernel: &Kernel,
-    options: &Options,
-) -> KernelReport {
-    let mut report = proofs.report(program, kernel, &Options { infer_preconditions: false, ..options.clone() });
-    for alarm in &mut report.alarms {
-        let own = model.alarms.iter().find(|other| other.is_like(alarm)).and_then(|other| other.safe_if.as_ref());
-        alarm.safe_if = own.or(model.safe_if.as_ref()).cloned();
-    }
-    KernelReport { safe_if: model.safe_if.clone(), ..report }
 }
 
 fn reworded(sentences: &[String], from: &Instance, to: &Instance) -> Vec<String> {

@@ -67,4 +67,27 @@ fn a_file_with_no_library_keeps_the_sparse_prelude() {
 fn a_vector_that_no_text_names_gets_its_arithmetic_too() {
     assert_eq!(verdict("", "(threadIdx + threadIdx).x"), Verdict::Proved);
     assert_eq!(verdict("", "(threadIdx - threadIdx).x"), Verdict::True);
+    assert_eq!(verdict("", "(make_int2(t, 0) * 2).x + (blockDim * gridDim).y"), Verdict::Proved);
+}
+
+fn instances(grid: &str) -> Vec<verifier::KernelReport> {
+    let source = format!(
+        "template <int N> __global__ void k(int *a) {{ a[threadIdx.x % N] = threadIdx.x; }}
+         void host(int *a, int n) {{ k<64><<<1, 64>>>(a); k<32><<<{grid}, 64>>>(a); }}"
+    );
+    verifier::check_source("k.cu", &source, &crate::options(64, 1)).unwrap().files.remove(0).kernels
+}
+
+#[test]
+fn a_launch_that_needs_the_full_prelude_keeps_its_instance() {
+    let mut verdicts: Vec<Verdict> = instances("std::min(n, 1)").iter().map(|it| it.verdict()).collect();
+    verdicts.sort();
+    assert_eq!(verdicts, [Verdict::True, Verdict::Proved]);
+}
+
+#[test]
+fn a_launch_that_does_not_compile_is_named_beside_the_other_instances() {
+    let sentence = "the use at k.cu:2, which was not followed, needs no further instance".to_owned();
+    assert!(instances("std::nosuch(n, 1)")[0].assumptions.contains(&sentence));
+    assert!(!instances("1")[0].assumptions.contains(&sentence));
 }

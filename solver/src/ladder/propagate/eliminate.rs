@@ -36,17 +36,19 @@ impl Solved {
 }
 
 impl Propagation<'_> {
-    /// `None` if the equations that have been found refute the formula.
-    pub(super) fn eliminate(&mut self, formula: Formula) -> Option<()> {
+    /// Whether the equations that have been found refute the formula.
+    pub(super) fn refutes_by_equations(&mut self, formula: Formula) -> bool {
         let (mut solved, mut waiting) = (Solved::default(), self.zeros());
         for _ in 0..MAX_EQUATIONS {
             let Some(zero) = waiting.pop_front() else { break };
             let zero = self.reduce(&solved, &zero);
-            zero.range(&|var| self.range_of(var)).contains(0).then_some(())?;
             let (unit, rest) = zero.variable_part().primitive();
-            let number = Some(-zero.constant() / unit).filter(|_| zero.constant() % unit == 0)?;
+            if !zero.range(&|var| self.range_of(var)).contains(0) || zero.constant() % unit != 0 {
+                return true;
+            }
+            let number = -zero.constant() / unit;
             match split_by_gcd(&rest, Range::point(number), &|var| self.range_of(var)) {
-                Some(Split::Impossible) => return None,
+                Some(Split::Impossible) => return true,
                 Some(Split::Into(parts)) => {
                     parts.iter().for_each(|(part, range)| waiting.extend(range.as_point().map(|it| part + -it)))
                 }
@@ -59,7 +61,7 @@ impl Propagation<'_> {
                 }
             }
         }
-        (solved.0.is_empty() || !self.is_refuted_by(&solved, formula, &mut FxHashMap::default())).then_some(())
+        !solved.0.is_empty() && self.is_refuted_by(&solved, formula, &mut FxHashMap::default())
     }
 
     /// If `zero` is `stride * rows + rest` and `rest` is smaller than the stride, then `rows` and `rest` are 0.

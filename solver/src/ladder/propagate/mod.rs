@@ -49,8 +49,7 @@ pub fn propagate_thoroughly(system: &mut System, formula: Formula, work: &Cell<u
     if !rewritten.is_empty() {
         state.settle(&[&rewritten[..], &[formula]].concat())?;
     }
-    state.eliminate(formula)?;
-    Some(Learnt { ranges: state.ranges(), equations: state.equations })
+    (!state.refutes_by_equations(formula)).then(|| Learnt { ranges: state.ranges(), equations: state.equations })
 }
 
 impl<'a> Propagation<'a> {

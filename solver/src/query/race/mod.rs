@@ -65,20 +65,19 @@ impl<'a> Prover<'a> {
                 };
                 work_limit = self.ladder.work() + more;
             }
-            match self.focused_race(meeting, level, &mut focus) {
-                Outcome::Safe => continue,
+            let outcome = self.focused_race(meeting, level, &mut focus);
+            work_limit = self.limit_after(&outcome, work_limit, without_a_proof);
+            match outcome {
+                Outcome::Safe => {}
                 Outcome::GaveUp(reason) => {
                     let (name, line) = (&self.protocol.array(places.0).name, places.1[1].line);
                     let question = format!("whether this access to `{name}` races with the one at line {line}");
                     self.ladder.economize();
-                    focus = if focus == Focus::Last { Focus::Never } else { focus };
-                    work_limit = work_limit.min(self.ladder.work() + self.after_giving_up(without_a_proof));
                     undecided.insert((places, level), gave_up(reason, places.1[0], &question));
                 }
                 Outcome::Found(finding) if finding.doubts.is_empty() => drop(found.insert(places, *finding)),
                 Outcome::Found(finding) => drop(found.entry(places).or_insert(*finding)),
             }
-            work_limit = work_limit.min(self.ladder.work() + without_a_proof);
         }
         let mut reported: BTreeSet<Places> = found.keys().copied().collect();
         undecided.retain(|&(places, _), _| reported.insert(places));

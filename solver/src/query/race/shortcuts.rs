@@ -46,6 +46,14 @@ impl Prover<'_> {
     }
 
     pub(super) fn focused_race(&mut self, meeting: Meeting, level: Level, focus: &mut Focus) -> Outcome {
+        let outcome = self.race_in_both_forms(meeting, level, focus);
+        if matches!(outcome, Outcome::GaveUp(_)) && *focus == Focus::Last {
+            *focus = Focus::Never;
+        }
+        outcome
+    }
+
+    fn race_in_both_forms(&mut self, meeting: Meeting, level: Level, focus: &mut Focus) -> Outcome {
         let Some((query, between)) = self.collision(meeting, level) else { return Outcome::Safe };
         let Some(conditions) = self.normalize(&query.conditions) else { return Outcome::Safe };
         if !self.questions.record && self.ladder.refutes_plainly(&self.protocol.terms, &conditions) {

@@ -73,7 +73,7 @@ pub(super) fn infer(proofs: &Proofs, program: &Program, kernel: &Kernel, options
     report.safe_if = safe_if;
 }
 
-/// The report after replay, with the preconditions of the one before.
+/// A report after replay, with the preconditions of another on the same proofs.
 pub(super) fn carry_over(plain: &KernelReport, mut replayed: KernelReport) -> KernelReport {
     for alarm in &mut replayed.alarms {
         let own = plain.alarms.iter().find(|own| own.check == alarm.check && identity(own) == identity(alarm));

@@ -13,7 +13,7 @@ use jaminan::Span;
 const WORK_WHEN_STUCK: u64 = 2_000_000;
 /// Until a first trial succeeds.
 const WORK_WITHOUT_PROGRESS: u64 = 7_000_000;
-/// For the trials that the solver leaves open.
+/// For the trials that the solver has left open since the latest that succeeded.
 const WORK_IN_VAIN: u64 = 6_000_000;
 /// After a trial that costs more, clauses are not dropped until the whole kernel is proved.
 const WORK_OF_A_DEAR_TRIAL: u64 = 1_500_000;
@@ -318,6 +318,8 @@ impl<'a> Search<'a> {
             let outcome = self.trials.run(&self.pool.text(set), focus, self.work_in_all.saturating_sub(self.pool.work));
             if outcome.obstacles.iter().any(|(obstacle, _)| obstacle.code.is_none()) {
                 self.work_in_vain += self.trials.work - before;
+            } else if outcome.is_clear() {
+                self.work_in_vain = 0;
             }
             self.record(set, outcome);
             self.outcomes.len() - 1

@@ -1,4 +1,4 @@
-//! The kernel checked under a precondition, exactly as `--assume` would have it checked.
+//! The kernel checked under a precondition, as `--assume` would have it checked, up to the first open question.
 
 use super::clause::Example;
 use crate::kernel::{Checked, Proofs, WORK_FOR_A_LAUNCH, protocols, questions, without_site, work_to_infer};
