@@ -31,8 +31,10 @@ const INCLUDES: &str = "#include <cooperative_groups/memcpy_async.h>\n#include <
 #[cfg(test)]
 const PARAMETERS: &str = "unsigned *out, unsigned *aux, unsigned *res, const int *in, int n, unsigned m";
 
-/// Kernels that share a contract and a parse.
-const BATCH: u64 = 10;
+/// Kernels that share a contract and a parse. A short run needs many contracts, and a long one few parses.
+const EARLY_BATCH: u64 = 10;
+const LATE_BATCH: u64 = 50;
+const EARLY_SEEDS: u64 = 3000;
 /// Kernels that share a native compilation.
 const NATIVE_BATCH: usize = 200;
 
@@ -84,12 +86,12 @@ struct Examined {
 
 impl Case {
     pub fn new(seed: u64) -> Case {
-        Case::under(Contract::new(seed / BATCH), seed)
+        Case::under(Contract::new(batch_of(seed).start / EARLY_BATCH), seed)
     }
 
     /// One that compiles natively as it stands.
     pub fn plain(seed: u64) -> Case {
-        Case::under(Contract::new(seed / BATCH).plain(), seed)
+        Case::under(Contract::new(batch_of(seed).start / EARLY_BATCH).plain(), seed)
     }
 
     fn under(contract: Contract, seed: u64) -> Case {
@@ -132,6 +134,12 @@ impl Disagreement {
         let case = self.case.with_text(&shrink::shrink(&self.case.text, fails));
         Disagreement { fault: fault(&case).unwrap_or_else(|| self.fault.clone()), case }
     }
+}
+
+fn batch_of(seed: u64) -> Range<u64> {
+    let size = if seed < EARLY_SEEDS { EARLY_BATCH } else { LATE_BATCH };
+    let start = seed - seed % size;
+    start..start.saturating_add(size)
 }
 
 fn defines(contract: &Contract) -> String {
@@ -208,7 +216,7 @@ pub fn check(seeds: Range<u64>, mut found: impl FnMut(Disagreement)) -> io::Resu
     };
     let mut next = seeds.start;
     while next < seeds.end {
-        let batch = next..seeds.end.min((next / BATCH + 1).saturating_mul(BATCH));
+        let batch = next..seeds.end.min(batch_of(next).end);
         next = batch.end;
         let cases: Vec<Case> = batch.map(Case::new).collect();
         for (examined, case) in examine(&cases).into_iter().zip(cases) {
