@@ -16,22 +16,32 @@ struct Arithmetic {
     number: u32,
     /// How much more time a unit of its work takes.
     weight: u32,
-    /// It gets a check's limit divided by this.
-    divisor: u32,
-    /// Under a lower limit for the check, or with more assertions, it gets nowhere.
-    least_limit: u32,
-    most_assertions: usize,
+    /// Its part of a check's limit, unless it would get nowhere.
+    share: fn(Task) -> Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Task {
+    limit: u32,
+    assertions: usize,
+    has_bit_operations: bool,
 }
 
 /// In the order in which they are tried.
 /// Work is limited, not time: that would make answers depend on the machine, and hangs Z3 4.8.12.
 const ARITHMETIC_SOLVERS: [Arithmetic; 2] = [
-    Arithmetic { number: 2, weight: 1, divisor: 1, least_limit: 0, most_assertions: usize::MAX },
-    Arithmetic { number: 6, weight: 15, divisor: 15, least_limit: 200_000, most_assertions: 200 },
+    Arithmetic { number: 2, weight: 1, share: |task| Some(task.limit) },
+    Arithmetic { number: 6, weight: 12, share: share_of_the_second },
 ];
 /// What it costs to set up a check, and each of its assertions, in Z3's units of work.
 const WORK_FOR_A_CHECK: u64 = 4000;
 const WORK_FOR_AN_ASSERTION: u64 = 50;
+
+/// It decides other problems at once or not at all, but is the better one where numbers are spelt out bit by bit.
+fn share_of_the_second(Task { limit, assertions, has_bit_operations }: Task) -> Option<u32> {
+    let (most_assertions, divisor) = if has_bit_operations { (400, 5) } else { (200, 15) };
+    (limit >= 200_000 && assertions <= most_assertions).then_some(limit / divisor)
+}
 
 /// Lets another thread stop a check, once there is a context.
 #[derive(Clone, Default)]
@@ -151,10 +161,12 @@ impl Translation {
     ) -> Result<Check, GaveUp> {
         self.catch_up(system, problem);
         let assumed: Vec<Bool> = assumptions.iter().map(|&formula| self.formula(system, formula)).collect();
-        let suits = |it: &Arithmetic| limit >= it.least_limit && self.assertions.len() <= it.most_assertions;
-        for (tactic, arithmetic) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS).filter(|(_, it)| suits(it)) {
+        let task =
+            Task { limit, assertions: self.assertions.len(), has_bit_operations: problem.has_bit_operations(system) };
+        for (tactic, arithmetic) in engine.tactics.iter().zip(ARITHMETIC_SOLVERS) {
+            let Some(share) = (arithmetic.share)(task) else { continue };
             let (solver, mut params) = (tactic.solver(), Params::new());
-            params.set_u32("rlimit", limit / arithmetic.divisor);
+            params.set_u32("rlimit", share);
             params.set_bool("unsat_core", !assumed.is_empty());
             solver.set_params(&params);
             self.assertions.iter().for_each(|assertion| solver.assert(assertion));

@@ -16,8 +16,7 @@ pub fn of_geometric_input(terms: &Terms, attempt: &Attempt) -> Option<Vec<Ranges
         _ => Vec::new(),
     });
     // A linear problem needs no cases to use that a size is a power of two.
-    let is_bitwise = |&var: &Var| matches!(*system.variable(var).meaning, Meaning::Bitwise(..));
-    let is_linear = attempt.problem.products.is_empty() && !attempt.problem.defined().iter().any(is_bitwise);
+    let is_linear = attempt.problem.products.is_empty() && !attempt.problem.has_bit_operations(system);
     let powers = if is_linear { &[] } else { &attempt.encoder.tested_powers[..] };
     let candidates = exponents.map(|var| (var, false)).chain(powers.iter().map(|&var| (var, true)));
     let split = |(var, is_power): (Var, bool)| {

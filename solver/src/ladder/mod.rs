@@ -238,7 +238,10 @@ impl Ladder {
         }
         let mut problem = Problem::default();
         problem.assert(&mut self.encoder.system, query);
-        format!("; refuted by intervals and divisibility\n{}", Translation::text(terms, &self.encoder.system, &problem))
+        format!(
+            "; refuted without Z3, so no lemma about products is added\n{}",
+            Translation::text(terms, &self.encoder.system, &problem)
+        )
     }
 
     /// `None` if the formula is known to be false, or intervals show it.

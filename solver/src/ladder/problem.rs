@@ -49,6 +49,10 @@ impl Problem {
         &self.vars[..self.vars.len().min(MAX_DEFINED)]
     }
 
+    pub fn has_bit_operations(&self, system: &System) -> bool {
+        self.defined().iter().any(|&var| matches!(*system.variable(var).meaning, Meaning::Bitwise(..)))
+    }
+
     pub fn assert(&mut self, system: &mut System, formula: Formula) {
         self.add(system, formula);
         loop {

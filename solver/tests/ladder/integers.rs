@@ -132,7 +132,13 @@ fn a_deadline_in_the_past_gives_up() {
 
 #[test]
 fn the_printed_query_is_linear_and_names_its_symbols() {
-    let query: Vec<_> = Pair::of_grid(1).race(|p| (vec![], p.global(0))).iter().map(|condition| condition.0).collect();
+    let thread = Pair::of_grid(1).threads[0];
+    let beyond = [
+        thread.t[0].lt(thread.block[0]),
+        thread.b[0].lt(thread.grid[0]),
+        (thread.grid[0] * thread.block[0]).le(thread.global(0)),
+    ];
+    let query = beyond.map(|condition| condition.0);
     let text = with_terms(|terms| with_ladder(None, |ladder| ladder.smt(terms, &query)));
     assert!(text.contains("(declare-fun |BlockDim.X#") && text.ends_with("(check-sat)\n"), "{text}");
     let solver = z3::Solver::new();
