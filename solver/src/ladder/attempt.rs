@@ -24,7 +24,6 @@ pub struct Attempt {
     pub translation: Translation,
     /// `None` once it has found values that evaluation rejects.
     pub explorer: Option<Explorer>,
-    pub is_strengthened: bool,
     query: Formula,
     /// How many comparisons the problem had before any lemma.
     comparisons: usize,
@@ -62,18 +61,7 @@ impl Attempt {
         let comparisons = problem.comparisons.len();
         equations.into_iter().for_each(|equation| problem.assert(&mut encoder.system, equation));
         let (translation, explorer) = (Translation::default(), Some(Explorer::default()));
-        Some(Attempt {
-            encoder,
-            problem,
-            ranges,
-            translation,
-            explorer,
-            is_strengthened: false,
-            query,
-            comparisons,
-            paid: 0,
-            wishes: None,
-        })
+        Some(Attempt { encoder, problem, ranges, translation, explorer, query, comparisons, paid: 0, wishes: None })
     }
 
     /// What its formulas have cost since the last call.
@@ -102,9 +90,6 @@ impl Attempt {
 
     /// Whether any of the dearer lemmas was new.
     pub fn strengthen(&mut self) -> bool {
-        if std::mem::replace(&mut self.is_strengthened, true) {
-            return false;
-        }
         let lemmas = Lemmas::new(&mut self.encoder.system, &self.problem).thorough(self.query, self.comparisons);
         self.assert(lemmas)
     }

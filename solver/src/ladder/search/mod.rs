@@ -1,12 +1,13 @@
 //! The steps that search, in the order of their cost, for one connected set of conditions.
 
+mod models;
+
 use super::attempt::Attempt;
 use super::backend::{Assignment, Check};
 use super::cases;
 use super::descent::Descent;
 use super::encode::{Encoder, Ranges};
 use super::explore::Found;
-use super::refine::Refinement;
 use super::system::Formula;
 use super::witness::Witness;
 use super::{Answer, GaveUp, Goal, Session};
@@ -26,8 +27,6 @@ const MOST_FOR_LEMMAS: usize = 1100;
 const LEAST_TO_SEARCH_FIRST: usize = 150;
 const WORK_FOR_EASY_CASES: u64 = 400_000;
 const MAX_CASES: i32 = 5000;
-/// After this many relaxations, one by one, all the windows widen together.
-const CAREFUL_RELAXATIONS: usize = 5;
 
 /// What a hard query was decided by.
 #[derive(Clone, Copy, PartialEq)]
@@ -173,7 +172,7 @@ impl<'a> Search<'a> {
         if by_habit.is_some() {
             return by_habit;
         }
-        let mut values = match self.short_check(attempt) {
+        let values = match self.short_check(attempt) {
             Ok(Check::Unsat(_)) => {
                 self.session.habit.set(habit.filter(|&habit| matches!(habit, Habit::LongCheck | Habit::Lemmas)));
                 return Some(Answer::Unsat);
@@ -192,17 +191,14 @@ impl<'a> Search<'a> {
         if !expects_proof && let Some(answer) = self.descend(attempt) {
             return Some(answer);
         }
-        if habit == Some(Habit::Lemmas) && attempt.size() <= MOST_FOR_LEMMAS && attempt.strengthen() {
-            values = None;
-        }
-        let answer = self.harder_steps(attempt, values).ok().flatten();
+        let answer = self.harder_steps(attempt, values, habit).ok().flatten();
         answer.or_else(|| self.explore(attempt, WORK_FOR_A_HUNT))
     }
 
     /// Proves harder, and then refines for as long as seems useful.
-    fn harder_steps(&mut self, attempt: &mut Attempt, values: Option<Assignment>) -> Step {
+    fn harder_steps(&mut self, attempt: &mut Attempt, values: Option<Assignment>, habit: Option<Habit>) -> Step {
         let check = values.map_or_else(|| self.check(attempt, &[], WORK_FOR_A_CHECK), |it| Ok(Check::Sat(it)))?;
-        let Check::Sat(values) = check else { return Ok(Some(self.refuted_with(attempt))) };
+        let Check::Sat(values) = check else { return self.refuted_by(Habit::LongCheck) };
         if self.goal == Goal::Proof
             && let Ok(answer) = self.judge(attempt, &values)
         {
@@ -213,13 +209,13 @@ impl<'a> Search<'a> {
         }
         // The dearer lemmas make a witness harder to find.
         if self.goal == Goal::Witness
-            && !attempt.is_strengthened
+            && habit != Some(Habit::Lemmas)
             && let Ok(Some(answer)) = self.refine(attempt, 1)
         {
             return Ok(Some(answer));
         }
         if attempt.strengthen() && matches!(self.check(attempt, &[], WORK_FOR_A_CHECK)?, Check::Unsat(_)) {
-            return Ok(Some(self.refuted_with(attempt)));
+            return self.refuted_by(Habit::Lemmas);
         }
         if let Some(answer) = self.descend(attempt) {
             return Ok(Some(answer));
@@ -227,9 +223,9 @@ impl<'a> Search<'a> {
         self.refine(attempt, 4)
     }
 
-    fn refuted_with(&self, attempt: &Attempt) -> Answer {
-        self.session.habit.set(Some(if attempt.is_strengthened { Habit::Lemmas } else { Habit::LongCheck }));
-        Answer::Unsat
+    fn refuted_by(&self, habit: Habit) -> Step {
+        self.session.habit.set(Some(habit));
+        Ok(Some(Answer::Unsat))
     }
 
     fn each_case(&mut self, cases: Vec<Ranges>) -> Answer {
@@ -247,79 +243,6 @@ impl<'a> Search<'a> {
             }
         }
         worst
-    }
-
-    /// Takes a model, makes the problem exact around it, and looks there for a real one.
-    fn refine(&mut self, attempt: &mut Attempt, rounds: usize) -> Step {
-        for _ in 0..rounds {
-            let Some(values) = self.small_model(attempt, &[])? else { return Ok(Some(Answer::Unsat)) };
-            let pins = match self.judge(attempt, &values) {
-                Ok(answer) => return Ok(Some(answer)),
-                Err(pins) => pins,
-            };
-            if !pins.is_empty()
-                && let Some(values) = self.small_model(attempt, &pins)?
-                && let Ok(answer) = self.judge(attempt, &values)
-            {
-                return Ok(Some(answer));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The answer that a model gives; or, having added lemmas against it, the pins under which the problem is exact.
-    fn judge(&mut self, attempt: &mut Attempt, values: &Assignment) -> Result<Answer, Vec<Formula>> {
-        let witness = self.witness(&attempt.encoder);
-        if let Some(model) = witness.model_for(self.goal, values) {
-            return Ok(Answer::Sat(model));
-        }
-        let model = witness.best_effort(values);
-        let refinement = Refinement::of(&mut attempt.encoder.system, &mut attempt.problem, values);
-        if !refinement.wrong {
-            return Ok(Answer::Unconfirmed(model));
-        }
-        if !refinement.wrong_arithmetic && !refinement.pins.is_empty() {
-            self.fallback.get_or_insert(model);
-        }
-        attempt.assert(refinement.lemmas);
-        Err(refinement.pins)
-    }
-
-    /// A model in which the pins hold, and as many wishes as can; `None` if there is no model with the pins.
-    fn small_model(&mut self, attempt: &mut Attempt, pins: &[Formula]) -> Result<Option<Assignment>, GaveUp> {
-        if attempt.wishes.is_none() {
-            attempt.wishes =
-                Some(if self.goal == Goal::Witness { attempt.make_wishes(self.terms) } else { Vec::new() });
-        }
-        let mut wishes = attempt.wishes.clone().unwrap_or_default();
-        for round in 0.. {
-            let mut assumptions: Vec<Formula> =
-                wishes.iter().filter_map(|wish| wish.last()).chain(pins).copied().collect();
-            assumptions.retain(|&formula| formula != Formula::TRUE);
-            assumptions.sort_unstable();
-            assumptions.dedup();
-            let core = match self.check(attempt, &assumptions, WORK_FOR_A_CHECK)? {
-                Check::Unsat(core) => core,
-                Check::Sat(values) => {
-                    attempt.wishes = if pins.is_empty() { Some(wishes) } else { attempt.wishes.take() };
-                    return Ok(Some(values));
-                }
-            };
-            let is_blamed = |wish: &Vec<Formula>| wish.last().is_some_and(|formula| core.contains(formula));
-            // A wish is given up altogether only when no other can be weakened.
-            let Some(most) = wishes.iter().filter(|wish| is_blamed(wish)).map(Vec::len).max() else { break };
-            for wish in &mut wishes {
-                if round >= CAREFUL_RELAXATIONS || (is_blamed(wish) && (wish.len() > 1 || most == 1)) {
-                    wish.pop();
-                }
-            }
-        }
-        // A refutation is believed only from a check without assumptions.
-        if pins.is_empty() && attempt.wishes.as_ref().is_some_and(|wishes| !wishes.is_empty()) {
-            let check = self.check(attempt, &[], WORK_FOR_A_CHECK)?;
-            return Ok(if let Check::Sat(values) = check { Some(values) } else { None });
-        }
-        Ok(None)
     }
 
     fn witness<'e>(&self, encoder: &'e Encoder) -> Witness<'e>
