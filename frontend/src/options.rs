@@ -46,8 +46,9 @@ pub struct Guessing {
 }
 
 /// The target stays `sm_80`, since libclang refuses architectures newer than itself: `--arch` sets only the macro.
+/// The toolkit's path is one that does not exist, which spares each parse the search for one.
 const FIXED: &str = "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib -ferror-limit=0 \
-    -fno-spell-checking -Wno-everything -U__CUDA_ARCH__";
+    -fno-spell-checking -Wno-everything -U__CUDA_ARCH__ --cuda-path=/faial-rs/toolkit";
 
 const STANDARDS: [&str; 5] = ["11", "14", "17", "20", "23"];
 

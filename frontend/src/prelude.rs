@@ -123,9 +123,9 @@ impl Hints {
         self.vector_types.extend(VECTOR_TYPES.into_iter().filter(|name| text.contains(name)));
     }
 
-    /// The vectors to try arithmetic on: those that are mentioned, unless that was `tried` or others may be hidden.
+    /// The vectors to try arithmetic on: those that are mentioned, unless that was `tried` or a library may use others.
     pub fn vector_math(&self, tried: bool) -> BTreeSet<&'static str> {
-        if tried || self.includes_library || self.pastes { VECTOR_TYPES.into() } else { self.vector_types.clone() }
+        if tried || self.includes_library { VECTOR_TYPES.into() } else { self.vector_types.clone() }
     }
 
     fn add_functions(&mut self, text: &[u8]) {
