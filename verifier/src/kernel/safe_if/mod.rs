@@ -3,6 +3,7 @@
 //! [`candidates`] are guesses, and nothing rests on them. What is reported has passed two tests: a [`trial`], which is
 //! the ordinary check with one more assumption, and the probes against [`vacuity`]. The [`search`] joins the three.
 
+mod budget;
 mod candidates;
 mod clause;
 mod pool;

@@ -3,19 +3,13 @@
 //! Obstacles are taken one at a time, in trials that ask about their places alone. The whole kernel is checked only
 //! once each has an answer.
 
+use super::budget::Budget;
 use super::clause::{Example, Tier};
 use super::pool::{Pool, Set};
 use super::trial::{Obstacle, Outcome, Trials};
-use crate::kernel::allowance::MOST_SEARCH;
 use jaminan::Span;
 
-/// What may still be spent on single alarms once the kernel is found to have no precondition, in the solver's units.
-const WORK_WHEN_STUCK: u64 = 2_000_000;
-/// Until a first trial succeeds.
-const WORK_WITHOUT_PROGRESS: u64 = 7_000_000;
-/// For the trials that the solver has left open since the latest that succeeded.
-const WORK_IN_VAIN: u64 = 6_000_000;
-/// After a trial that costs more, clauses are not dropped until the whole kernel is proved.
+/// After a trial that costs more, in the solver's units, clauses are not dropped until the whole kernel is proved.
 const WORK_OF_A_DEAR_TRIAL: u64 = 1_500_000;
 const MAX_PASSES: usize = 4;
 const MAX_TRIALS_FOR_AN_OBSTACLE: usize = 8;
@@ -56,28 +50,15 @@ pub(super) struct Search<'a> {
     pub pool: Pool<'a>,
     trials: Trials<'a>,
     outcomes: Vec<(Set, Outcome)>,
-    /// What may be spent until clauses are no longer added, and in all.
-    work_for_growing: u64,
-    work_in_all: u64,
-    work_on_precedents: u64,
-    work_in_vain: u64,
+    budget: Budget,
 }
 
 impl<'a> Search<'a> {
     /// `start` is the outcome with no precondition.
     pub fn new(pool: Pool<'a>, trials: Trials<'a>, start: Outcome) -> Search<'a> {
-        let work_in_all = trials.proofs.allowance.search;
-        let work_for_growing = work_in_all.min(MOST_SEARCH / 2);
-        let mut search = Search {
-            concerns: Vec::new(),
-            pool,
-            trials,
-            outcomes: Vec::new(),
-            work_for_growing,
-            work_in_all,
-            work_on_precedents: 0,
-            work_in_vain: 0,
-        };
+        let work_of_the_proof = trials.proofs.launches.iter().map(|checked| checked.findings.work).sum();
+        let budget = Budget::new(trials.proofs.allowance.search, work_of_the_proof);
+        let mut search = Search { concerns: Vec::new(), pool, trials, outcomes: Vec::new(), budget };
         search.record(&Set::new(), start);
         search
     }
@@ -91,12 +72,9 @@ impl<'a> Search<'a> {
         let is_answer = |set: &Set| self.examples(Goal::Proof).all(|(_, example)| self.pool.breaks(example, set));
         let likely = precedents.iter().rev().filter_map(|text| self.pool.set_of(text)).filter(is_answer);
         let mut likely = likely.take(MAX_PRECEDENTS).collect::<Vec<Set>>().into_iter();
-        // These are likely enough to be worth more than the kernel's share, and leave that to its own search.
-        let share = std::mem::replace(&mut self.work_in_all, MOST_SEARCH);
+        let own = std::mem::replace(&mut self.budget, Budget::for_precedents());
         let found = likely.find(|set| self.pool.allows(set, None) && self.tries(Goal::Proof, set));
-        let spent = self.trials.work + self.pool.work;
-        (self.work_on_precedents, self.work_in_vain) = (spent, 0);
-        (self.work_in_all, self.work_for_growing) = (share + spent, self.work_for_growing + spent);
+        self.budget = own.after(self.spent());
         Some(self.pool.text(&found?))
     }
 
@@ -119,10 +97,9 @@ impl<'a> Search<'a> {
             }
             let is_whole = self.concerns.iter().all(|concern| concern.state == State::Open);
             if is_whole && held != before {
-                // Each obstacle has an answer, so the proof is worth more than the kernel's share.
-                self.work_in_all = self.work_in_all.max(MOST_SEARCH);
+                self.budget.note_all_answered();
             }
-            if held == before || self.is_spent(self.work_in_all) {
+            if held == before || self.is_spent(self.budget.limit()) {
                 return;
             }
             let focus = (!is_whole).then(|| self.places(|concern| concern.state == State::Open));
@@ -132,16 +109,15 @@ impl<'a> Search<'a> {
 
     fn give_up(&mut self, concern: usize) {
         self.concerns[concern].state = State::Stuck;
-        let limit = self.trials.work + self.pool.work + WORK_WHEN_STUCK;
-        self.work_for_growing = self.work_for_growing.min(limit);
-        self.work_in_all = self.work_in_all.min(limit + WORK_WHEN_STUCK / 2);
+        self.budget.note_stuck(self.spent());
     }
 
     fn is_worth_it(&mut self, concern: usize) -> bool {
         let stuck = || self.concerns.iter().filter(|other| other.state == State::Stuck);
         let alike = stuck().filter(|other| other.obstacle.is_near(&self.concerns[concern].obstacle)).count();
-        let is_dear =
-            alike >= MAX_STUCK_ON_AN_ARRAY || stuck().count() >= MAX_STUCK || self.is_spent(self.work_for_growing);
+        let is_dear = alike >= MAX_STUCK_ON_AN_ARRAY
+            || stuck().count() >= MAX_STUCK
+            || self.is_spent(self.budget.limit_for_growing());
         let state = &mut self.concerns[concern].state;
         if is_dear && *state == State::Open {
             *state = State::Abandoned;
@@ -192,7 +168,7 @@ impl<'a> Search<'a> {
         held: &Set,
         refused: &mut Set,
     ) -> Option<Set> {
-        while !self.is_spent(self.work_for_growing) {
+        while !self.is_spent(self.budget.limit_for_growing()) {
             let open = self.helpful(concern, example, &(held | refused));
             let tier = open.first()?.0;
             let offered: Vec<usize> =
@@ -268,7 +244,7 @@ impl<'a> Search<'a> {
     }
 
     fn tries(&mut self, goal: Goal, set: &Set) -> bool {
-        if !self.achieves(goal, set) && !self.has_failed(goal, set) && !self.is_spent(self.work_in_all) {
+        if !self.achieves(goal, set) && !self.has_failed(goal, set) && !self.is_spent(self.budget.limit()) {
             let focus = match goal {
                 Goal::Proof => None,
                 // The same trial serves the concerns that are likely to have the same answer.
@@ -315,12 +291,9 @@ impl<'a> Search<'a> {
             |(tried, outcome): &(Set, Outcome)| tried == set && (outcome.focus.is_none() || outcome.focus == focus);
         self.outcomes.iter().position(is_same).unwrap_or_else(|| {
             let before = self.trials.work;
-            let outcome = self.trials.run(&self.pool.text(set), focus, self.work_in_all.saturating_sub(self.pool.work));
-            if outcome.obstacles.iter().any(|(obstacle, _)| obstacle.code.is_none()) {
-                self.work_in_vain += self.trials.work - before;
-            } else if outcome.is_clear() {
-                self.work_in_vain = 0;
-            }
+            let outcome =
+                self.trials.run(&self.pool.text(set), focus, self.budget.limit().saturating_sub(self.pool.work));
+            self.budget.note_trial(&outcome, self.trials.work - before);
             self.record(set, outcome);
             self.outcomes.len() - 1
         })
@@ -343,9 +316,11 @@ impl<'a> Search<'a> {
         })
     }
 
+    fn spent(&self) -> u64 {
+        self.trials.work + self.pool.work
+    }
+
     fn is_spent(&self, limit: u64) -> bool {
-        let has_progressed = self.outcomes.iter().any(|(_, outcome)| outcome.is_clear());
-        let limit = if has_progressed { limit } else { limit.min(self.work_on_precedents + WORK_WITHOUT_PROGRESS) };
-        self.trials.work + self.pool.work > limit || self.work_in_vain > WORK_IN_VAIN || self.trials.is_late()
+        self.spent() > limit || self.trials.is_late()
     }
 }
