@@ -45,6 +45,7 @@ impl Unit {
         parse_cuda: impl Fn(&frontend::Options) -> Result<Program, frontend::Error>,
     ) -> Result<Unit, Error> {
         let (name, mut options, mut names) = (path.to_string_lossy(), options.clone(), Names::default());
+        let given_macros = options.frontend.defines.len();
         let mut notes = comment::apply(bytes, &mut options).map_err(|cause| Error::File(format!("{name}:{cause}")))?;
         let (mut links, mut unselected, mut warnings) = (Links::default(), Vec::new(), Vec::new());
         let mut timings = FileTimings::default();
@@ -60,7 +61,14 @@ impl Unit {
             let (kernels, except_in) = (options.kernels.clone(), options.checked_apart.clone());
             options.frontend.guessing = Some(Guessing { kernels, block_size, except_in });
             options.frontend.launched.extend_from_slice(&imports.instances);
-            let mut program = timed(&mut timings.parse, || parse_with_instances(&mut options, parse_cuda))?;
+            let parsed = timed(&mut timings.parse, || parse_with_instances(&mut options, parse_cuda));
+            let mut program = parsed.map_err(|error| match error {
+                // A bad option ends the whole run, which one file's comment must not.
+                Error::Usage(cause) if options.frontend.defines.len() > given_macros => {
+                    Error::File(format!("{name}, whose first lines define macros: {cause}"))
+                }
+                other => other,
+            })?;
             warnings = contract::strays(&program, bytes);
             for model in &options.models {
                 if models::apply(&mut program, model).map_err(|cause| Error::File(format!("{name}: {cause}")))? {

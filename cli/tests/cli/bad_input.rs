@@ -96,3 +96,14 @@ fn an_old_libclang_is_refused() {
     let run = Run::of(sandbox.command("check k.cu").env("LIBCLANG_PATH", sandbox.path("libclang.so")));
     run.assert_refused("too old (clang version 14.0.6)");
 }
+
+#[test]
+fn a_bad_macro_in_a_comment_costs_only_its_file() {
+    for define in ["-DN-1", "-DF(x"] {
+        let sandbox = Sandbox::with(&[("bad.cu", &format!("// {define}\n{SAFE}")), ("good.cu", SAFE)]);
+        let report = sandbox.run("check bad.cu good.cu --format json").report();
+        let error = report.files[0].error.as_deref().unwrap();
+        assert!(error.starts_with("bad.cu, whose first lines define macros: bad option"), "{error}");
+        assert_eq!(report.files[1].kernels[0].verdict(), Verdict::Proved);
+    }
+}
