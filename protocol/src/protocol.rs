@@ -110,6 +110,8 @@ pub struct Access {
     /// An `i64`.
     pub bytes: Term,
     pub volatile: bool,
+    /// Part of a copy that goes on beside its thread, so that lock step does not order it.
+    pub asynchronous: bool,
     /// For a read, the applications of the `Load` symbols that it binds. For a write, the values stored, which cover
     /// it without a hole; or one `u8` that fills it, or stands for what does; or none, where they are not known.
     /// For an atomic addition that is never negative, its result, applied last to the offset and the amount.

@@ -14,7 +14,15 @@ fn places(alarm: &Alarm) -> Vec<Place> {
 pub(super) fn judge(report: &KernelReport, observed: &Observed, exhaustive: bool) -> Result<(), Fault> {
     judge_proofs(report, observed)?;
     let exhaustive = exhaustive && observed.stray.is_none();
-    report.alarms.iter().try_for_each(|alarm| judge_alarm(alarm, observed, exhaustive))
+    // A run that diverges at one barrier may never come to the next.
+    let shows_divergence = report.alarms.iter().any(|alarm| alarm.check == Check::Divergence && alarm.replayed);
+    let is_hidden =
+        |alarm: &Alarm| shows_divergence && alarm.check == Check::Divergence && alarm.certainty == Verdict::True;
+    report
+        .alarms
+        .iter()
+        .filter(|alarm| !is_hidden(alarm))
+        .try_for_each(|alarm| judge_alarm(alarm, observed, exhaustive))
 }
 
 fn judge_proofs(report: &KernelReport, observed: &Observed) -> Result<(), Fault> {

@@ -54,7 +54,16 @@ impl Run<'_> {
     /// An access with no value yet, and no array.
     pub(super) fn access(&mut self, kind: AccessKind, offset: Term, bytes: Term) -> Access {
         let bytes = self.terms().convert(Type::I64, bytes);
-        Access { array: ArrayId(0), kind, offset, bytes, volatile: false, parts: Vec::new(), span: self.span }
+        Access {
+            array: ArrayId(0),
+            kind,
+            offset,
+            bytes,
+            volatile: false,
+            asynchronous: false,
+            parts: Vec::new(),
+            span: self.span,
+        }
     }
 
     fn scalar_access(&mut self, kind: AccessKind, offset: Term, ty: Type) -> Access {

@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
                 let first = out.len();
                 self.copy(to, from, bytes, state, out);
                 if matches!(stmt.kind, StmtKind::AsyncCopy { .. }) {
-                    self.set_in_flight(&out[first..], state);
+                    self.set_in_flight(&mut out[first..], state);
                 }
             }
             StmtKind::Fill { to, value, bytes } => {

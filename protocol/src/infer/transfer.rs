@@ -5,7 +5,7 @@ use super::local::{Local, Rest};
 use super::memory::Target;
 use super::pointer::{Object, ObjectId, Pointer, Value};
 use super::state::State;
-use crate::{AccessKind, Part, Step, Symbol, Term};
+use crate::{Access, AccessKind, Part, Step, Symbol, Term};
 use jaminan::{Op, Type};
 use std::rc::Rc;
 
@@ -39,9 +39,11 @@ impl State {
 }
 
 impl Run<'_> {
-    pub(super) fn set_in_flight(&mut self, accesses: &[Step], state: &mut State) {
+    pub(super) fn set_in_flight(&mut self, accesses: &mut [Step], state: &mut State) {
+        each_access(accesses, &|access| access.asynchronous = true);
         let mut then = accesses.to_vec();
-        forget_values(&mut then);
+        // A repeated read binds nothing again.
+        each_access(&mut then, &|access| access.parts.retain(|_| access.kind.writes()));
         let issued = Step::If { condition: state.path.term(self.terms()), then, otherwise: Vec::new() };
         state.in_flight.push(InFlight { steps: Rc::new(issued), commits: 0 });
     }
@@ -219,12 +221,11 @@ impl Run<'_> {
     }
 }
 
-/// A repeated read binds nothing again.
-fn forget_values(steps: &mut [Step]) {
+fn each_access(steps: &mut [Step], change: &impl Fn(&mut Access)) {
     for step in steps {
         match step {
-            Step::Access(access) if !access.kind.writes() => access.parts.clear(),
-            Step::If { then, .. } => forget_values(then),
+            Step::Access(access) => change(access),
+            Step::If { then, .. } => each_access(then, change),
             _ => {}
         }
     }

@@ -20,7 +20,7 @@ pub const TYPE_WORDS: [&str; 10] =
 /// None is reserved: the grammar takes each as a name, too.
 const KEYWORDS: &str = "format protocol file note doubt array untraced param launch require let var in by uses as \
     opaque load contents counter builtin rd wr bytes atomic volatile sync syncwarp exchange assume where gap if \
-    else block exit halt loop while last ends for struct enum extent claim sorted";
+    else block exit halt loop while last ends for struct enum extent claim sorted async";
 /// Passes over steps and shapes recurse.
 const MAX_BRACES: usize = 2000;
 const PAIRS: [&str; 9] = ["<<", ">>", "<=", ">=", "==", "!=", "&&", "||", ".."];

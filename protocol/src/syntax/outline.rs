@@ -98,6 +98,7 @@ pub struct Touch {
     pub parts: Vec<(u64, Expr)>,
     pub atomic: Option<Scope>,
     pub volatile: bool,
+    pub asynchronous: bool,
 }
 
 pub enum Extent {

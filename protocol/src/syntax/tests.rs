@@ -31,7 +31,7 @@ protocol "mix<float, 4>" @3:17+3 {
         exit b0;
       }
       rd in[k] @6:9+5;
-      rd tile bytes(8, 4) = b(k, 8l) volatile @7:9+5;
+      rd tile bytes(8, 4) = b(k, 8l) volatile async @7:9+5;
       let t1 = threadIdx.x + blockIdx.x * 64;
       wr in[t1] = a(i64(t1 - 1)) @9:1+1;
       sync @10:1+1;

@@ -45,3 +45,11 @@ fn an_inner_loop_issues_the_copies() {
         }";
     assert_pipeline(body, "1", "2", Verdict::Confirmed);
 }
+
+#[test]
+fn lock_step_does_not_complete_a_copy() {
+    let body = "__pipeline_memcpy_async(&s[t], &in[t], 4); __pipeline_commit(); @ out[t] = s[t ^ 1];";
+    let source = "#include <cuda_pipeline.h>\n".to_owned() + &source(body, "");
+    let options = verifier::Options { warp_sync: Some(32), ..options(64, 1) };
+    assert_twins(&source, &options, "__pipeline_wait_prior(0); __syncwarp();", "", Verdict::Confirmed);
+}

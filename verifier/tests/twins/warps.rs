@@ -52,3 +52,9 @@ fn a_matrix_is_stored_by_a_whole_warp() {
     let source = "#include <mma.h>\n".to_owned() + &crate::source(body, "");
     crate::assert_twins(&source, &crate::options(64, 1), "32", "16", verifier::Verdict::True);
 }
+
+#[test]
+fn a_path_that_a_constant_ends_joins_no_other() {
+    let source = crate::source("if (t < 8) { sync; if (blockDim.x > @) return; } out[t] = 1;", "");
+    crate::assert_twins(&source, &crate::options(64, 1), "32", "64", verifier::Verdict::True);
+}

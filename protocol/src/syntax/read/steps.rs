@@ -127,7 +127,16 @@ impl Reader<'_> {
         };
         let parts = touch.parts.iter().map(|(at, value)| Ok(Part { at: *at, value: self.term(value)? }));
         let parts = parts.collect::<Result<_, SyntaxError>>()?;
-        let access = Access { array, kind, offset, bytes, volatile: touch.volatile, parts, span: self.span(place)? };
+        let access = Access {
+            array,
+            kind,
+            offset,
+            bytes,
+            volatile: touch.volatile,
+            asynchronous: touch.asynchronous,
+            parts,
+            span: self.span(place)?,
+        };
         self.fault_in_parts(&access).map_or(Ok(access), |fault| Err(here(fault.into())))
     }
 

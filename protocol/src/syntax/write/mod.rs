@@ -175,7 +175,9 @@ impl<'a> Writer<'a> {
         };
         let verb = if access.kind.writes() { "wr" } else { "rd" };
         let atomic = access.kind.atomic_scope().map(|scope| format!(" atomic {}", word_for(scope, &SCOPES)));
-        let manner = atomic.unwrap_or_default() + if access.volatile { " volatile" } else { "" };
+        let manner = atomic.unwrap_or_default()
+            + if access.volatile { " volatile" } else { "" }
+            + if access.asynchronous { " async" } else { "" };
         format!("{verb} {}{extent}{parts}{manner}{};", self.names.arrays[access.array.index()], at(access.span))
     }
 }

@@ -191,8 +191,12 @@ impl<'a> Prover<'a> {
         if overlap == Term::FALSE {
             return None;
         }
-        query.conditions =
-            [self.two_threads(level), vec![lead, overlap, self.not_in_lock_step(&query, meeting)]].concat();
+        let mut out_of_step = self.not_in_lock_step(&query, meeting);
+        if let Some(copy) = accesses.iter().find(|access| access.asynchronous && out_of_step != Term::TRUE) {
+            let doubt = Doubt { span: copy.span, cause: "whether the warp has waited for this copy".to_owned() };
+            query.demands.push((std::mem::replace(&mut out_of_step, Term::TRUE), doubt));
+        }
+        query.conditions = [self.two_threads(level), vec![lead, overlap, out_of_step]].concat();
         for side in Side::BOTH {
             let reaching = self.reaching(events[side as usize], level, side, &query.at[side as usize]);
             query.conditions.extend(reaching);
