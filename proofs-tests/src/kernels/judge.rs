@@ -51,6 +51,8 @@ fn judge_alarm(alarm: &Alarm, observed: &Observed, exhaustive: bool) -> Result<(
     let refuted = alarm.hangs_on.iter().any(|cause| cause.cause == verifier::NOT_REPRODUCED);
     let kind = match alarm.certainty {
         Verdict::Potential if refuted => FaultKind::WrongAlarm,
+        // Races that the simulator saw after a divergence are not among those observed.
+        Verdict::True if alarm.replayed && observed.divergence.is_some() => return Ok(()),
         Verdict::True if exhaustive && !observed.has(alarm.check) => FaultKind::WrongAlarm,
         Verdict::True | Verdict::Confirmed if exhaustive && !alarm.replayed => FaultKind::NotReplayed,
         _ => return Ok(()),
