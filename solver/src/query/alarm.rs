@@ -92,6 +92,9 @@ impl Prover<'_> {
             doubts.insert(Doubt { span: self.flow.events[query.events[0]].span(), cause });
         }
         if doubts.is_empty() {
+            doubts.extend(self.doubts_about_iterations(&query, &model));
+        }
+        if doubts.is_empty() {
             doubts = self.broken_obligations(obligations, &model);
         }
         let witness = self.witness(&query, &model);

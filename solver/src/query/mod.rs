@@ -8,6 +8,7 @@
 mod alarm;
 mod bounds;
 mod divergence;
+mod iterations;
 mod needs;
 mod order;
 mod overflow;

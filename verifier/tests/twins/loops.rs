@@ -30,3 +30,15 @@ crate::twins! {
     some_iterations_have_no_barrier:
         "for (int i = 0; i < 8; i++) { s[(t + i) % 64]++; if (i % @ == 0) sync; }", "1", "2" => True,
 }
+
+#[test]
+fn an_iteration_after_the_end_of_a_loop_is_never_certain() {
+    use verifier::{Level, Options, Verdict};
+    let verdict = |stride: u32| {
+        let body = format!("for (unsigned i = blockIdx.x * 2654435761u + t; i < 13; i += {stride}) out[i] += t;");
+        let options = Options { grid_dim: None, level: Level::Block, replay: false, ..crate::options(3, 1) };
+        crate::check(&crate::source(&body, ""), &options).verdict()
+    };
+    assert_eq!(verdict(3), Verdict::Potential);
+    assert_eq!(verdict(2), Verdict::True);
+}
