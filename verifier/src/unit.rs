@@ -40,12 +40,11 @@ impl Unit {
     fn new(
         path: &Path,
         bytes: &[u8],
-        options: &Options,
+        given: &Options,
         imports: &Imports,
         parse_cuda: impl Fn(&frontend::Options) -> Result<Program, frontend::Error>,
     ) -> Result<Unit, Error> {
-        let (name, mut options, mut names) = (path.to_string_lossy(), options.clone(), Names::default());
-        let given_macros = options.frontend.defines.len();
+        let (name, mut options, mut names) = (path.to_string_lossy(), given.clone(), Names::default());
         let mut notes = comment::apply(bytes, &mut options).map_err(|cause| Error::File(format!("{name}:{cause}")))?;
         let (mut links, mut unselected, mut warnings) = (Links::default(), Vec::new(), Vec::new());
         let mut timings = FileTimings::default();
@@ -64,7 +63,7 @@ impl Unit {
             let parsed = timed(&mut timings.parse, || parse_with_instances(&mut options, parse_cuda));
             let mut program = parsed.map_err(|error| match error {
                 // A bad option ends the whole run, which one file's comment must not.
-                Error::Usage(cause) if options.frontend.defines.len() > given_macros => {
+                Error::Usage(cause) if !has_bad_option(&given.frontend) => {
                     Error::File(format!("{name}, whose first lines define macros: {cause}"))
                 }
                 other => other,
@@ -87,6 +86,10 @@ impl Unit {
         };
         Ok(Unit { contents, unselected, options, notes, warnings, names, links, timings })
     }
+}
+
+fn has_bad_option(options: &frontend::Options) -> bool {
+    matches!(frontend::parse_source("empty.cu", "", options), Err(frontend::Error::BadOption { .. }))
 }
 
 /// For each kernel, whether it is a template in one of the `headers` that the program has no code for, and does not launch.

@@ -107,3 +107,11 @@ fn a_bad_macro_in_a_comment_costs_only_its_file() {
         assert_eq!(report.files[1].kernels[0].verdict(), Verdict::Proved);
     }
 }
+
+#[test]
+fn a_bad_option_is_not_blamed_on_a_comment() {
+    let sandbox = Sandbox::with(&[("k.cu", &format!("// -DN=1\n{SAFE}"))]);
+    let run = sandbox.run("check k.cu -DF(x");
+    run.assert_refused("bad option");
+    assert!(!run.stderr.contains("first lines"), "{}", run.stderr);
+}
