@@ -14,15 +14,21 @@ fn places(alarm: &Alarm) -> Vec<Place> {
 pub(super) fn judge(report: &KernelReport, observed: &Observed, exhaustive: bool) -> Result<(), Fault> {
     judge_proofs(report, observed)?;
     let exhaustive = exhaustive && observed.stray.is_none();
-    // A run that diverges at one barrier may never come to the next.
-    let shows_divergence = report.alarms.iter().any(|alarm| alarm.check == Check::Divergence && alarm.replayed);
-    let is_hidden =
-        |alarm: &Alarm| shows_divergence && alarm.check == Check::Divergence && alarm.certainty == Verdict::True;
-    report
-        .alarms
-        .iter()
-        .filter(|alarm| !is_hidden(alarm))
-        .try_for_each(|alarm| judge_alarm(alarm, observed, exhaustive))
+    let mut alarms = report.alarms.iter().filter(|alarm| !is_hidden_by_divergence(alarm, report, observed));
+    alarms.try_for_each(|alarm| judge_alarm(alarm, observed, exhaustive))
+}
+
+fn is_hidden_by_divergence(alarm: &Alarm, report: &KernelReport, observed: &Observed) -> bool {
+    let is_other_shown =
+        |other: &Alarm| other.check == Check::Divergence && other.replayed && places(other) != places(alarm);
+    match alarm.check {
+        _ if alarm.certainty != Verdict::True || observed.divergence.is_none() => false,
+        // A run that diverges at one barrier may never come to the next.
+        Check::Divergence => report.alarms.iter().any(is_other_shown),
+        // What the simulator sees after a divergence is not among the observed defects.
+        Check::Race | Check::Bounds => alarm.replayed,
+        _ => false,
+    }
 }
 
 fn judge_proofs(report: &KernelReport, observed: &Observed) -> Result<(), Fault> {
@@ -51,8 +57,6 @@ fn judge_alarm(alarm: &Alarm, observed: &Observed, exhaustive: bool) -> Result<(
     let refuted = alarm.hangs_on.iter().any(|cause| cause.cause == verifier::NOT_REPRODUCED);
     let kind = match alarm.certainty {
         Verdict::Potential if refuted => FaultKind::WrongAlarm,
-        // Races that the simulator saw after a divergence are not among those observed.
-        Verdict::True if alarm.replayed && observed.divergence.is_some() => return Ok(()),
         Verdict::True if exhaustive && !observed.has(alarm.check) => FaultKind::WrongAlarm,
         Verdict::True | Verdict::Confirmed if exhaustive && !alarm.replayed => FaultKind::NotReplayed,
         _ => return Ok(()),
@@ -91,5 +95,17 @@ mod tests {
         assert_eq!(kind(&safe.report, &divergent.observed), Some(FaultKind::WrongProof));
         assert_eq!(kind(&racy.report, &safe.observed), Some(FaultKind::WrongAlarm));
         assert_eq!(kind(&racy.report, &racy_elsewhere.observed), Some(FaultKind::MissedPair));
+    }
+
+    #[test]
+    fn a_divergence_excuses_only_an_alarm_that_it_may_hide() {
+        let Examined { mut report, mut observed, .. } =
+            examined("res[0] = threadIdx.x; if (threadIdx.x) __syncthreads(); aux[0] = 1;");
+        observed.races.clear();
+        assert_eq!(kind(&report, &observed), None);
+        for (check, fault) in [(Check::Divergence, FaultKind::NotReplayed), (Check::Race, FaultKind::WrongAlarm)] {
+            report.alarms.iter_mut().for_each(|alarm| alarm.replayed = alarm.check != check);
+            assert_eq!(kind(&report, &observed), Some(fault));
+        }
     }
 }
