@@ -30,6 +30,7 @@ impl Type {
     };
 
     /// The integer type of a size in bytes.
+    #[inline]
     pub fn integer(bytes: u64, signed: bool) -> Option<Type> {
         Type::ALL.into_iter().find(|ty| ty.is_integer() && ty.bytes() == bytes && ty.is_signed() == signed)
     }
@@ -66,6 +67,7 @@ impl Type {
     }
 
     /// The least and greatest [`Type::number`]; for a float, of its bits.
+    #[inline]
     pub fn range(self) -> (i128, i128) {
         match self {
             Type::Bool => (0, 1),
@@ -74,6 +76,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn holds(self, number: i128) -> bool {
         let (low, high) = self.range();
         (low..=high).contains(&number)

@@ -293,7 +293,7 @@ impl State {
     /// `gap` is the difference between the sides of a comparison.
     fn of(value: Option<u64>, gap: i128) -> State {
         let gap = gap.unsigned_abs() as u64 as f64;
-        let away = 1.0 + gap / (gap + 16.0);
+        let away = if gap == 0.0 { 1.0 } else { 1.0 + gap / (gap + 16.0) };
         State {
             value,
             distances: value.map_or([UNDEFINED; 2], |value| if value == 0 { [0.0, away] } else { [away, 0.0] }),
@@ -313,7 +313,11 @@ impl State {
 
 /// Whether the operation overflows, with unsigned numbers read as signed: proofs assume that indices do not.
 fn outgrows(op: Op, ty: Type, from: Type, values: &[u64]) -> bool {
-    let signed = |ty: Type| Type::integer(ty.bytes(), true).filter(|_| ty.is_integer() && ty.bits() >= 32);
+    let signed = |ty: Type| match ty {
+        Type::I32 | Type::U32 => Some(Type::I32),
+        Type::I64 | Type::U64 => Some(Type::I64),
+        _ => None,
+    };
     let (Some(result), Some(operand)) = (signed(ty), signed(from)) else { return false };
     let [a, b] = [values[0], values[values.len() - 1]].map(|value| operand.number(operand.wrap(value)));
     match op {

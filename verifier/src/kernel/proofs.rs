@@ -89,18 +89,21 @@ impl Proofs {
             report.settle(&options.checks);
             report
         };
-        let mut plain = assemble(false);
         let has_replay = options.replay && self.launches.iter().any(|checked| !checked.findings.alarms.is_empty());
-        let infer = || {
-            if options.infer_preconditions {
-                safe_if::infer(self, program, kernel, options, &mut plain);
-            }
+        let mut infer = || {
+            let mut plain = assemble(false);
+            timed(&mut timings.preconditions, || safe_if::infer(self, program, kernel, options, &mut plain));
+            plain
         };
-        let replay = || has_replay.then(|| timed(&mut timings.replay, || assemble(true)));
-        let ((), replayed) = workers::join(|| timed(&mut timings.preconditions, infer), replay);
-        let report = match replayed {
-            Some(replayed) => safe_if::carry_over(&plain, replayed),
-            None => plain,
+        let mut replay = || timed(&mut timings.replay, || assemble(true));
+        let report = match (options.infer_preconditions, has_replay) {
+            (true, true) => {
+                let (plain, replayed) = workers::join(infer, replay);
+                safe_if::carry_over(&plain, replayed)
+            }
+            (true, false) => infer(),
+            (false, true) => replay(),
+            (false, false) => assemble(false),
         };
         KernelReport { timings: options.timings.then_some(timings), ..report }
     }

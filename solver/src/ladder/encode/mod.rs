@@ -127,7 +127,8 @@ impl Encoder {
         let var = self.system.apply(function, args, range.unscale(factor), shared, term);
         self.unknowns.push((term, var));
         let known = self.system.variable(var).range.as_point().filter(|_| operands.is_empty());
-        known.map_or(var.into(), Poly::from).map(|coefficient| coefficient * factor)
+        let quotient = known.map_or(var.into(), Poly::from);
+        if factor == 1 { quotient } else { quotient.map(|coefficient| coefficient * factor) }
     }
 
     /// The number that the machine has for the term.

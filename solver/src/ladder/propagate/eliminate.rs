@@ -3,9 +3,9 @@
 //! Only a variable with coefficient 1 or -1 is solved for, so each step is a substitution of equals for equals.
 
 use super::Propagation;
-use crate::ladder::system::{Form, Formula, INFINITY, Meaning, Monomial, Node, Poly, Range, Split, Var, split_by_gcd};
+use crate::ladder::system::{Form, Formula, INFINITY, Meaning, Monomial, Poly, Range, Split, Var, split_by_gcd};
 use rustc_hash::FxHashMap;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 const MAX_EQUATIONS: usize = 96;
 const MAX_SIZES: usize = 6;
@@ -61,7 +61,8 @@ impl Propagation<'_> {
                 }
             }
         }
-        !solved.0.is_empty() && self.is_refuted_by(&solved, formula, &mut FxHashMap::default())
+        let range = |form| self.reduce(&solved, self.system.form(form)).range(&|var| self.range_of(var));
+        !solved.0.is_empty() && self.is_false_in(&range, formula, &mut FxHashMap::default())
     }
 
     /// If `zero` is `stride * rows + rest` and `rest` is smaller than the stride, then `rows` and `rest` are 0.
@@ -106,23 +107,19 @@ impl Propagation<'_> {
     fn zeros(&mut self) -> VecDeque<Poly> {
         let mut forms: Vec<Form> = self.forms.keys().copied().collect();
         forms.sort_unstable();
-        let mut vars: Vec<Var> = forms.iter().flat_map(|&form| self.system.form(form).vars()).collect();
-        vars.sort_unstable();
-        vars.dedup();
+        let mut vars: BTreeSet<Var> = forms.iter().flat_map(|&form| self.system.form(form).vars()).collect();
         let (mut fixed, mut divisions) = (Vec::new(), Vec::new());
         // A dividend mentions only older variables.
-        while let Some(var) = vars.pop() {
+        while let Some(var) = vars.pop_last() {
             fixed.extend(self.range_of(var).as_point().map(|number| &Poly::from(var) + -number));
             match &*self.system.meaning(var) {
-                Meaning::Remainder(quotient) => vars.push(*quotient),
+                Meaning::Remainder(quotient) => _ = vars.insert(*quotient),
                 Meaning::Quotient(division) if division.divisor.as_constant().is_some_and(|number| number > 0) => {
                     divisions.push(&self.system.recombined(var, division) - &division.dividend);
                     vars.extend(division.dividend.vars());
                 }
-                _ => continue,
+                _ => {}
             }
-            vars.sort_unstable();
-            vars.dedup();
         }
         let equation = |&form: &Form| Some(&**self.system.form(form) + -self.forms[&form].as_point()?);
         let equations: Vec<Poly> = forms.iter().filter_map(equation).filter(|zero| zero.vars().count() > 1).collect();
@@ -130,20 +127,5 @@ impl Propagation<'_> {
             return VecDeque::new();
         }
         fixed.into_iter().chain(divisions.into_iter().rev()).chain(equations).collect()
-    }
-
-    fn is_refuted_by(&self, solved: &Solved, formula: Formula, known: &mut FxHashMap<Formula, bool>) -> bool {
-        if let Some(&is_refuted) = known.get(&formula) {
-            return is_refuted;
-        }
-        let range = |form: Form| self.reduce(solved, self.system.form(form)).range(&|var| self.range_of(var));
-        let is_refuted = match self.system.node(formula) {
-            Node::Within(form, wanted) => range(*form).meet(*wanted).is_empty(),
-            Node::Differs(form, number) => range(*form).as_point() == Some(*number),
-            Node::All(parts) => parts.iter().any(|&part| self.is_refuted_by(solved, part, known)),
-            Node::Any(parts) => parts.iter().all(|&part| self.is_refuted_by(solved, part, known)),
-        };
-        known.insert(formula, is_refuted);
-        is_refuted
     }
 }

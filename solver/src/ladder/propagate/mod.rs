@@ -140,17 +140,30 @@ impl<'a> Propagation<'a> {
     }
 
     fn is_impossible(&mut self, formula: Formula) -> bool {
-        if let Some(&known) = self.impossible.get(&formula) {
-            return known;
+        let mut known = std::mem::take(&mut self.impossible);
+        let is_impossible = self.is_false_in(&|form| self.range(form), formula, &mut known);
+        self.impossible = known;
+        is_impossible
+    }
+
+    /// Whether the formula fails wherever each form is in its `range`.
+    fn is_false_in(
+        &self,
+        range: &impl Fn(Form) -> Range,
+        formula: Formula,
+        known: &mut FxHashMap<Formula, bool>,
+    ) -> bool {
+        if let Some(&is_false) = known.get(&formula) {
+            return is_false;
         }
-        let impossible = match self.system.node(formula).clone() {
-            Node::Within(form, wanted) => self.range(form).meet(wanted).is_empty(),
-            Node::Differs(form, number) => self.range(form).as_point() == Some(number),
-            Node::All(parts) => parts.iter().any(|&part| self.is_impossible(part)),
-            Node::Any(parts) => parts.iter().all(|&part| self.is_impossible(part)),
+        let is_false = match self.system.node(formula) {
+            Node::Within(form, wanted) => range(*form).meet(*wanted).is_empty(),
+            Node::Differs(form, number) => range(*form).as_point() == Some(*number),
+            Node::All(parts) => parts.iter().any(|&part| self.is_false_in(range, part, known)),
+            Node::Any(parts) => parts.iter().all(|&part| self.is_false_in(range, part, known)),
         };
-        self.impossible.insert(formula, impossible);
-        impossible
+        known.insert(formula, is_false);
+        is_false
     }
 
     fn restrict(&mut self, form: Form, wanted: Range) -> Option<()> {

@@ -79,9 +79,14 @@ impl Prover<'_> {
     /// Draws on what the search for races has refuted, in either form.
     pub(super) fn may_collide(&mut self, meeting: Meeting, level: Level, work_limit: u64) -> bool {
         let Some((query, _)) = self.collision(meeting, level) else { return false };
+        let is_refuted = |prover: &mut Self, conditions: &[Term]| {
+            prover.normalize(conditions).is_none_or(|it| prover.refuted.get(&it) == Some(&true))
+        };
+        if is_refuted(self, &query.conditions) {
+            return false;
+        }
         let about_addresses = self.about_addresses(&query, meeting);
-        let is_known = self.normalize(&about_addresses).is_none_or(|it| self.refuted.get(&it) == Some(&true));
-        !is_known && (self.is_spent(work_limit) || !self.refutes(&query.conditions))
+        !is_refuted(self, &about_addresses) && (self.is_spent(work_limit) || !self.refutes(&query.conditions))
     }
 
     /// Remembers which of the collisions are refuted, each posed as the latest one was.
