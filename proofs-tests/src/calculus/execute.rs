@@ -130,6 +130,8 @@ impl<'a, 'v> Thread<'a, 'v> {
             Step::Loop(repeated) => self.repeat(repeated),
             Step::Exit(label) => Err(Stop::Exit(*label)),
             Step::Halt => Err(Stop::Halt),
+            // A loop that never ends may be refused as too long.
+            Step::Gap(_) if self.expected.is_some_and(|(_, complete)| !complete) => Ok(()),
             Step::Assume { .. } | Step::Gap(_) | Step::Claim(_) => {
                 require(false, || format!("no program has a cause for {step:?}"))
             }

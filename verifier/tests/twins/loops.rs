@@ -27,6 +27,12 @@ crate::twins! {
         "for (int i = 0; i < n; i++) { sync; s[t] = i; } @ out[t] = s[t ^ 1];", "__syncthreads();", "" => True,
     an_exit_follows_the_barrier:
         "for (;;) { @ if (in[0] > n) break; n--; s[t] = n; } out[t] = s[t ^ 1];", "__syncthreads();", "" => Confirmed,
+    a_loop_outlasts_its_counter:
+        "size_t sum = 0; for (size_t i = t; i < 1ull << @; i += 64) sum += i; if (n) out[t] = sum;", "30", "40" => Unknown,
+    a_bound_is_in_the_upper_half:
+        "int part = 0; for (size_t low = 0; low < @ull << 60; low += 1ull << 60) out[8 * t + part++] = t;", "7", "15" => Confirmed,
+    a_negative_value_is_never_shifted_out:
+        "int c = 0; for (int x = n; x > @ && c < 100; x >>= 1) if (c++ == 50) out[0] = t;", "0", "0u" => Confirmed,
     some_iterations_have_no_barrier:
         "for (int i = 0; i < 8; i++) { s[(t + i) % 64]++; if (i % @ == 0) sync; }", "1", "2" => True,
 }

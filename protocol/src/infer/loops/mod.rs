@@ -15,9 +15,9 @@ use super::stmt::Departures;
 use super::{Frame, Run};
 use crate::{Loop, Step, Substitution, Symbol, SyncKind, Term};
 use carried::{Carried, Recurrence};
-use closed_form::Solution;
+use closed_form::{Occurrence, Solution};
 use flights::Tracers;
-use jaminan::{Span, Stmt};
+use jaminan::{GapKind, Span, Stmt};
 use rustc_hash::FxHashMap;
 use trips::Trips;
 
@@ -154,11 +154,16 @@ impl<'a> Run<'a> {
         span: Span,
         out: &mut Vec<Step>,
     ) {
-        let Iteration { counter, mut steps, again, tracers, mut left_in_flight, .. } = iteration;
+        let Iteration { counter, mut steps, recurrences, again, tracers, mut left_in_flight, .. } = iteration;
         let mut solved = solution.substitution;
         Step::edit_terms(&mut steps, &mut |term| *term = solved.apply(&mut self.protocol.terms, *term));
-        let again = solved.apply(self.terms(), again);
-        let Trips { reached, last, ends, definition } = self.trips(counter, again);
+        let terms = &mut self.protocol.terms;
+        let wide = recurrences.iter().map(|it| it.current).filter(|&it| terms.ty(it).bits() == 64);
+        let (tests_wide, again) = (Occurrence::of(wide).is_in(terms, again), solved.apply(terms, again));
+        let Trips { reached, last, ends, definition, is_too_long } = self.trips(counter, again);
+        // A test folds away if no value of the counter fails it.
+        let is_too_long = is_too_long || tests_wide && again == Term::TRUE;
+        out.extend(is_too_long.then(|| self.gap(GapKind::Unsupported, "a loop of 2^31 or more iterations")));
 
         if let Some(host) = &mut self.host {
             for launch in &mut host.launches[before.launches..] {

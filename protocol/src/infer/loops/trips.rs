@@ -19,6 +19,8 @@ pub(super) struct Trips {
     pub ends: Term,
     /// What is known of an unknown `last`.
     pub definition: Term,
+    /// It ends, but only after more iterations than the counter can number.
+    pub is_too_long: bool,
 }
 
 /// One part of the condition to go on.
@@ -55,6 +57,7 @@ impl Run<'_> {
                 last: terms.convert(Type::I32, last),
                 ends: surely_ends,
                 definition: Term::TRUE,
+                is_too_long: surely_ends != Term::FALSE && terms.range(last).low >= NEVER,
             };
         }
         let (args, uses) = Inputs::new(terms, counter, &[]).of(terms, again);
@@ -68,7 +71,13 @@ impl Run<'_> {
             true => surely_ends,
             false => stops,
         };
-        Trips { reached: terms.and(held, in_time), last, ends, definition: terms.and(got_there, stops) }
+        Trips {
+            reached: terms.and(held, in_time),
+            last,
+            ends,
+            definition: terms.and(got_there, stops),
+            is_too_long: false,
+        }
     }
 }
 
@@ -179,6 +188,10 @@ impl Analysis<'_> {
         let closing = self.terms.sub(rise, fall);
         let surely_closes = self.is_positive(closing);
         let is_unsigned = !self.terms.ty(low).is_signed();
+        // A step may wrap past a bound in the upper half of the type.
+        if is_unsigned && self.terms.range(high).low >> (self.terms.ty(high).bits() - 1) > 0 {
+            return None;
+        }
         let falls_unsigned = is_unsigned && self.changes(high);
         if falls_unsigned {
             // It must not be able to jump over the bound and zero.
@@ -264,6 +277,10 @@ impl Analysis<'_> {
     fn until_scaled(&mut self, condition: Term, op: Op, a: Term, b: Term) -> Option<Test> {
         let (varying, bound) = if self.changes(a) { (a, b) } else { (b, a) };
         let (direction, first, amount) = self.scaling(varying).filter(|_| !self.changes(bound))?;
+        // A negative value is never shifted down to 0, and is huge if it is compared as unsigned.
+        if direction == Op::Shr && !self.terms.ty(varying).is_signed() && self.terms.range(first).low < 0 {
+            return None;
+        }
         let least = self.terms.range(bound).low;
         let fails = match (direction, op, varying == a) {
             (Op::Shl, Op::Lt | Op::Le, true) => {
