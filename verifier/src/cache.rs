@@ -109,14 +109,26 @@ impl Slot {
     pub(crate) fn store(&self, input: &Input, outcome: &Outcome) {
         let absent = outcome.missing.iter().flat_map(|name| SYSTEM_FOLDERS.map(|folder| Path::new(folder).join(name)));
         let is_digested = |path: &PathBuf| closure::absolute(path).is_some_and(|path| self.closure.contains_key(&path));
-        let others = outcome.read.iter().map(PathBuf::from).filter(|path| !is_digested(path)).chain(absent);
-        let stamps: Vec<(PathBuf, Stamp)> = others.map(|path| (path.clone(), stamp(&path))).collect();
+        let others: Vec<PathBuf> = outcome.read.iter().map(PathBuf::from).filter(|path| !is_digested(path)).collect();
+        let rivals = self.rivals(input, &others);
+        let stamps: Vec<(PathBuf, Stamp)> =
+            others.into_iter().chain(absent).chain(rivals).map(|path| (path.clone(), stamp(&path))).collect();
         // The parse may have seen a file that changed under it, in either state.
         let is_settled = stamps.iter().all(|(_, stamp)| stamp.is_none_or(|(_, changed)| changed < self.opened))
             && self.closure.iter().all(|(path, member)| member.is_current(path));
         if is_settled && outcome.report.error.is_none() && !self.is_edited(input, outcome) {
             let _ = self.write(&Entry { contracts: relevant_contracts(input, outcome), stamps, outcome });
         }
+    }
+
+    /// Where a new file could take the place of one that a macro names. The closure watches those that are spelt out.
+    fn rivals(&self, input: &Input, read: &[PathBuf]) -> Vec<PathBuf> {
+        let includers = self.closure.iter().filter(|(_, member)| member.includes.is_computed);
+        let mut folders: Vec<&Path> = includers.filter_map(|(path, _)| path.parent()).collect();
+        let given: Vec<&Path> = input.options.frontend.include_folders().filter(|_| !folders.is_empty()).collect();
+        folders.extend(&given);
+        let names = read.iter().flat_map(|path| given.iter().filter_map(|folder| path.strip_prefix(folder).ok()));
+        names.flat_map(|name| folders.iter().map(move |folder| folder.join(name))).collect()
     }
 
     fn write(&self, entry: &Entry<&Outcome>) -> std::io::Result<()> {

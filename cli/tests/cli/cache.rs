@@ -54,3 +54,14 @@ fn runs_may_share_a_cache_or_have_none() {
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| assert_eq!(sandbox.check(""), alone)))));
     assert_eq!(sandbox.check("--cache-dir k.cu"), alone);
 }
+
+#[test]
+fn a_header_that_a_macro_names_may_be_shadowed() {
+    let sandbox = project();
+    let computed = "#define TEXT(name) #name\n#include TEXT(step.h)";
+    sandbox.write("k.cu", sandbox.read("k.cu").replace("#include \"step.h\"", computed));
+    assert_eq!(verdicts(&sandbox.check("-I first -I inc")), [Verdict::Proved]);
+    assert_eq!(entries(&sandbox).len(), 1);
+    sandbox.write("first/step.h", "#define STEP 2");
+    assert_eq!(verdicts(&sandbox.check("-I first -I inc")), [Verdict::True]);
+}
