@@ -39,7 +39,7 @@ struct Scope<'o, 'u> {
 }
 
 impl<'u> Scope<'_, 'u> {
-    /// Expands the macros that have no parameters and only ever had one definition.
+    /// Expands the macros that have no parameters, and whose names never meant anything else.
     fn expand<'t>(&self, tokens: &[Token<'t>]) -> Option<Vec<Token<'t>>>
     where
         'u: 't,
@@ -51,7 +51,8 @@ impl<'u> Scope<'_, 'u> {
                 return Some(tokens);
             };
             let &[definition] = self.outline.macro_definitions(tokens[at].text) else { return None };
-            let extent = definition.extent().filter(|_| !definition.is_function_like_macro())?;
+            let is_plain = !definition.is_function_like_macro() && self.declarations(tokens[at].text).is_empty();
+            let extent = definition.extent().filter(|_| is_plain)?;
             tokens.splice(at..=at, self.outline.tokens(extent).into_iter().skip(1));
         }
         None
@@ -93,6 +94,14 @@ impl<'u> Scope<'_, 'u> {
         }
     }
 
+    /// In namespaces, enumerations and the template's head.
+    fn declarations(&self, name: &str) -> Vec<Cursor<'u>> {
+        let items = || self.outline.items.iter().map(|item| item.cursor);
+        let inner =
+            items().filter(|item| item.kind() == CXCursor_EnumDecl).chain([self.written]).flat_map(Cursor::children);
+        items().chain(inner).filter(|it| it.is_declaration() && it.name() == name).collect()
+    }
+
     /// A parameter of the template, or the only constant of that name.
     fn constant(&self, name: &str) -> Option<i64> {
         let is_parameter = |child: &Cursor| {
@@ -103,8 +112,7 @@ impl<'u> Scope<'_, 'u> {
         {
             return self.function.template_value(at as u32);
         }
-        let items = self.outline.items.iter().map(|item| item.cursor);
-        match items.filter(|item| item.name() == name).collect::<Vec<_>>()[..] {
+        match self.declarations(name)[..] {
             [only] if only.kind() == CXCursor_VarDecl => match only.evaluate()? {
                 Constant::Integer(value) => value.try_into().ok(),
                 Constant::Real(_) => None,

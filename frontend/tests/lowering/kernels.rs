@@ -100,3 +100,14 @@ fn launch_bounds() {
     let bounds: Vec<_> = program.kernels.iter().map(|kernel| kernel.launch_bounds).collect();
     assert_eq!(bounds, [Absent, AtMost(128), AtMost(64), AtMost(96), Unevaluated, AtMost(32)]);
 }
+
+#[test]
+fn a_launch_bound_with_two_meanings_is_not_evaluated() {
+    let kernel = "template <class T> __global__ void __launch_bounds__(N) k() {} auto *p = k<int>;";
+    for source in [
+        format!("const int N = 32; namespace inner {{ enum {{ N = 256 }}; {kernel} }}"),
+        format!("#define N 32\n#undef N\nconst int N = 256; {kernel}"),
+    ] {
+        assert_eq!(lower(&source).kernels[0].launch_bounds, LaunchBounds::Unevaluated);
+    }
+}
