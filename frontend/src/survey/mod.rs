@@ -12,7 +12,7 @@ mod unbuilt;
 
 pub use intact::Inspector;
 pub use outline::Outline;
-pub use sides::Sides;
+pub use sides::{Sides, directive_lines};
 pub use taint::stretch_around;
 pub use unbuilt::unbuilt;
 

@@ -29,7 +29,7 @@ struct Open<'u> {
 }
 
 /// Each directive that has a name, from its `#` on.
-fn directives<'a, 'u>(tokens: &'a [Token<'u>]) -> impl Iterator<Item = &'a [Token<'u>]> {
+pub fn directive_lines<'a, 'u>(tokens: &'a [Token<'u>]) -> impl Iterator<Item = &'a [Token<'u>]> {
     let lines = tokens.chunk_by(|_, next| next.in_directive && next.text != "#");
     lines.filter(|line| line.len() > 1 && line[0].text == "#")
 }
@@ -48,7 +48,7 @@ impl<'u> Sides<'u> {
             outline.files.iter().for_each(|user| sides.scan(user));
         }
         let mut definitions = FxHashMap::<&str, u32>::default();
-        for line in outline.files.iter().flat_map(|user| directives(&user.tokens)) {
+        for line in outline.files.iter().flat_map(|user| directive_lines(&user.tokens)) {
             line.get(2)
                 .filter(|_| line[1].text == "define")
                 .into_iter()
@@ -60,7 +60,7 @@ impl<'u> Sides<'u> {
 
     fn scan(&mut self, user: &UserFile<'u>) {
         let mut open: Vec<Open> = Vec::new();
-        for line in directives(&user.tokens) {
+        for line in directive_lines(&user.tokens) {
             open.extend(matches!(line[1].text, "if" | "ifdef" | "ifndef").then(Open::default));
             let Some(innermost) = open.last_mut() else { continue };
             match line[1].text {
@@ -102,12 +102,16 @@ impl<'u> Sides<'u> {
         self.conditionals.iter().any(|conditional| text.holds(conditional.file, conditional.start))
     }
 
-    /// Whether a literal comes from a macro that has another value on the host.
-    pub fn literal_varies(&self, outline: &Outline<'u>, literal: Cursor<'u>) -> bool {
-        let Some(at) = literal.position().filter(|_| self.differ()) else { return false };
+    /// Whether it is a macro that has another value on the host.
+    pub fn varies(&self, word: &str) -> bool {
+        self.varying.contains(word)
+    }
+
+    /// Whether an expression comes from such a macro.
+    pub fn expression_varies(&self, outline: &Outline<'u>, expression: Cursor<'u>) -> bool {
+        let Some(at) = expression.position().filter(|_| self.differ()) else { return false };
         let written = outline.tokens(Extent { file: at.file, start: at.offset, end: at.offset + 1 });
-        let words = outline.mentions(&written);
-        self.varying.iter().any(|name| words.contains(name))
+        outline.mentions(&written).into_iter().any(|word| self.varies(word))
     }
 
     /// Whether the host may have another declaration in its place.

@@ -190,6 +190,56 @@ fn a_value_that_differs_on_the_device_is_unknown() {
     does(&format!("#define N 32\n{run}"), "launch");
     does(&format!("{}{run}", choice("#define N 32", "#define N 64")), "n launch");
     does(&format!("{}{run}", choice("const int N = 32;", "const int N = 64;")), "n launch");
+    does(&format!("const int A = 32, B = 64;\n{}{run}", choice("#define N A", "#define N B")), "n launch");
     let function = format!("constexpr int size() {{\n{}}}\n#define N size()\n", choice("return 32;", "return 64;"));
     does(&format!("{function}{run}"), "clobber0 n launch");
+}
+
+#[test]
+fn a_generic_lambda_is_lost_with_its_unseen_instances() {
+    let run = |body: &str| {
+        format!(
+            "template <class F> void spawn(F); void run() {{ auto f = [](auto n) {{ k<<<1, n>>>(0, 3); }}; {body} }}"
+        )
+    };
+    check(&run("f(1);"), &["run"], false);
+    check(&run("spawn(f);"), &[], true);
+    check(&run("f(1); spawn(f);"), &["run", "operator()?"], true);
+    check(&run("f(1); f(Missing<2>());"), &["run", "operator()?"], true);
+}
+
+#[test]
+fn a_use_of_a_class_that_did_not_compile_may_run_its_members() {
+    let is_lost = |code: &str| {
+        let template = "template <class T> struct Op { void operator()(int n) { k<<<1, n>>>(0, 3); } };";
+        !host(&format!("{template}\n{code}")).host.targets[0].lost.is_empty()
+    };
+    assert!(!is_lost("template struct Op<int>; void run() { missing(); }"));
+    for lost in [
+        "template struct Op<Missing::half>;",
+        "REGISTER(Name(1), Op<float>);",
+        "void run(Context c) { Op<float>()(c.size()); }",
+        "void run() { dispatch<Op<int>>(1); }",
+        "template <class T> void go(T) { k<<<1, 2>>>(0, 3); }\nINSTANTIATE(go);",
+    ] {
+        assert!(is_lost(lost), "{lost}");
+    }
+    let functor = "struct F { void operator()(int n) { k<<<1, n>>>(0, 3); } }; void run() { F()(1); }";
+    check(functor, &["run"], false);
+    check(&format!("{functor} void other(Config c) {{ F f; f(c.threads); }}"), &["run", "operator()?"], false);
+}
+
+#[test]
+fn a_constructor_that_only_a_library_calls_is_an_entry() {
+    let class = "template <class T> struct L { L(T n) { k<<<1, n>>>(0, 3); } };";
+    check(&format!("#include <memory>\n{class} void run() {{ std::make_unique<L<int>>(64); }}"), &["L"], false);
+}
+
+#[test]
+fn what_a_macro_launches_only_on_the_host_is_lost() {
+    let choice = |host: &str| format!("#ifdef __CUDA_ARCH__\n#define GO(x)\n#else\n#define GO(x) {host}\n#endif\n");
+    let run = |argument: &str| format!("void run() {{ k<<<1, 2>>>(0, 3); GO({argument}); }}");
+    check(&(choice("x") + &run("puts(\"\")")), &["run"], false);
+    check(&(choice("k<<<1, x>>>(0, 3)") + &run("64")), &["run"], true);
+    check(&(choice("x") + &run("cudaLaunchKernel((void *)k, 1, 64, 0)")), &["run"], true);
 }

@@ -72,3 +72,20 @@ fn many_threads_parse_at_once() {
     }
     assert!(frontend::library().unwrap().version.contains("clang version"));
 }
+
+#[test]
+fn the_compiler_is_nvcc() {
+    assert_eq!(crate::lower(&format!("#ifdef __NVCC__\n{KERNEL}\n#endif")).kernels.len(), 1);
+}
+
+#[test]
+fn a_launch_in_a_header_for_the_host_is_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("k.cu");
+    let launch = "void run() { k<<<1, 1>>>(0); }";
+    fs::write(&path, format!("{KERNEL}\n#ifndef __CUDA_ARCH__\n#include \"host.h\"\n#endif\n{launch}")).unwrap();
+    for (header, losses) in [("void log();", 0), ("void wide() { k<<<1, 64>>>(0); }", 1)] {
+        fs::write(folder.path().join("host.h"), header).unwrap();
+        assert_eq!(frontend::parse(&path, &Options::default()).unwrap().host.targets[0].lost.len(), losses);
+    }
+}

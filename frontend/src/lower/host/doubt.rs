@@ -21,6 +21,11 @@ impl<'u> HostState<'u> {
             // Its address is as good as any, and a call that is not folded is judged statement by statement.
             _ if declaration.ty().without_reference().is_pointer() => false,
             _ if self.sides.declaration_varies(self.outline, declaration) => true,
+            CXCursor_VarDecl | CXCursor_FieldDecl
+                if declaration.extent().is_some_and(|it| self.sides.branch_in(it)) =>
+            {
+                true
+            }
             CXCursor_VarDecl if global::is_global(declaration) => {
                 self.inspector.damage(declaration).is_some()
                     || (declaration.ty().is_const() && self.names_doubt(declaration))
@@ -52,7 +57,7 @@ impl<'u> HostState<'u> {
 
     fn names_doubt(&mut self, code: Cursor<'u>) -> bool {
         code.descendants_that(|_| true).into_iter().any(|node| match node.kind() {
-            CXCursor_IntegerLiteral | CXCursor_CXXBoolLiteralExpr => self.sides.literal_varies(self.outline, node),
+            _ if node.is_expression() && self.sides.expression_varies(self.outline, node) => true,
             CXCursor_TypeRef | CXCursor_TemplateRef | CXCursor_DeclRefExpr => {
                 node.referenced().is_some_and(|named| self.is_doubtful(named.definition().unwrap_or(named)))
             }
@@ -71,11 +76,9 @@ impl<'u> Builder<'_, 'u> {
         let Some(host) = self.unit.host.as_mut().filter(|host| host.has_doubts()) else { return Ok(()) };
         let is_doubtful = match expression.kind() {
             _ if expression.ty().is_pointer() => false,
+            _ if host.sides.expression_varies(host.outline, expression) => true,
             CXCursor_DeclRefExpr | CXCursor_MemberRefExpr => {
                 expression.referenced().is_some_and(|named| host.is_doubtful(named))
-            }
-            CXCursor_IntegerLiteral | CXCursor_CXXBoolLiteralExpr => {
-                host.sides.literal_varies(host.outline, expression)
             }
             CXCursor_UnaryExpr => host.names_doubt(expression),
             _ => expression.is_explicit_cast() && host.has_doubtful_type(expression),

@@ -74,10 +74,22 @@ fn contents<'u>(ty: Ty<'u>, found: &mut FxHashSet<(usize, bool)>, visit: &mut im
     }
 }
 
+/// Whether a call of an object of the type may run an instance of the template that is not among the `known`.
+fn may_make_instance<'u>(template: Cursor<'u>, ty: Ty<'u>, known: &[Cursor<'u>]) -> bool {
+    let Some(class) = ty.declaration() else { return false };
+    let is_own = |parent: Cursor| {
+        [Some(class), class.pattern()].into_iter().flatten().any(|it| it.canonical() == parent.canonical())
+    };
+    template.parent().is_some_and(is_own)
+        && (template.kind() == CXCursor_FunctionTemplate || known.iter().all(|it| it.parent() != Some(class)))
+}
+
 impl<'u> HostState<'u> {
     pub(super) fn resolve(&self) -> Verdicts<'u> {
         let (mut verdicts, mut expanded) = (Verdicts::default(), FxHashSet::default());
-        let operators: Vec<Cursor> = self.graph.leading().filter(|function| function.name() == "operator()").collect();
+        let is_operator = |function: &Cursor| function.name() == "operator()";
+        let operators: Vec<Cursor> = self.graph.leading().filter(is_operator).collect();
+        let generic: Vec<Cursor> = self.graph.templates.iter().copied().filter(is_operator).collect();
         let mut pending = self.escapes.list.clone();
         while let Some((escape, gap)) = pending.pop() {
             let mut also = |escape| pending.push((escape, gap.clone()));
@@ -88,7 +100,8 @@ impl<'u> HostState<'u> {
                 Escape::Function(named) => drop(verdicts.callers.insert(named, true)),
                 Escape::Export(named) => drop(verdicts.callers.entry(named).or_insert(false)),
                 Escape::Name(name) if self.graph.names.contains(&name) => {
-                    let is_so_called = |function: &Cursor| function.name() == name;
+                    let is_so_called =
+                        |function: &Cursor| function.name() == name || graph::owner(*function).as_ref() == Some(&name);
                     self.graph.leading().filter(is_so_called).map(Escape::Function).for_each(&mut also);
                     self.graph.templates.iter().copied().filter(is_so_called).map(Escape::Template).for_each(&mut also);
                     verdicts.names.entry(name).or_default().push(gap);
@@ -97,7 +110,8 @@ impl<'u> HostState<'u> {
                     let text = graph::text_of(template.definition().unwrap_or(template));
                     let tokens = text.map(|text| self.outline.tokens(text)).unwrap_or_default();
                     let words = self.outline.mentions(&tokens);
-                    let is_own = |name: &str| name == template.name();
+                    let is_own =
+                        |name: &str| name == template.name() || graph::owner(template).is_some_and(|it| it == name);
                     let names = self.graph.names.iter().filter(|name| words.contains(name.as_str()) && !is_own(name));
                     names.cloned().map(Escape::Name).for_each(&mut also);
                     // It may launch a kernel that it is handed.
@@ -109,12 +123,14 @@ impl<'u> HostState<'u> {
                         .map(Escape::Function)
                         .for_each(also);
                 }
-                Escape::Type(ty) if !operators.is_empty() || !self.escapes.taken.is_empty() => {
+                Escape::Type(ty) if !operators.is_empty() || !generic.is_empty() || !self.escapes.taken.is_empty() => {
                     contents(ty, &mut FxHashSet::default(), &mut |inner| {
                         let pointed = self.escapes.taken.iter().filter(|taken| taken.ty().is_like(inner));
                         let called =
                             operators.iter().filter(|called| called.parent().is_some_and(|c| c.ty().same(inner)));
                         pointed.chain(called).copied().map(Escape::Function).for_each(&mut also);
+                        let unseen = generic.iter().filter(|&&template| may_make_instance(template, inner, &operators));
+                        unseen.copied().map(Escape::Template).for_each(&mut also);
                     });
                 }
                 Escape::Name(_) | Escape::Template(_) | Escape::Type(_) => {}

@@ -17,7 +17,7 @@ pub struct Graph<'u> {
     pub templates: Vec<Cursor<'u>>,
     /// The first declarations of the kernels that are named.
     pub kernels: Vec<Cursor<'u>>,
-    /// The names of kernels, and of the functions and templates that may lead to a launch.
+    /// The names of kernels, and of the functions and templates that may lead to a launch, with their [`owner`]s.
     pub names: FxHashSet<String>,
     known: FxHashSet<Cursor<'u>>,
     callers: FxHashMap<Cursor<'u>, Vec<Cursor<'u>>>,
@@ -32,6 +32,8 @@ pub struct Uses<'u> {
     pub named: Vec<(Cursor<'u>, Cursor<'u>)>,
     /// Names that clang did not resolve, or did not make a call of.
     pub unresolved: Vec<Cursor<'u>>,
+    /// Calls that did not compile, of which clang has kept the parts.
+    broken: Vec<Cursor<'u>>,
     pub lambdas: Vec<Cursor<'u>>,
     /// Declarations with code that runs at another time: classes, and static variables.
     nested: Vec<Cursor<'u>>,
@@ -49,6 +51,8 @@ impl<'u> Uses<'u> {
 
     /// Whether to look inside it.
     fn note(&mut self, node: Cursor<'u>) -> bool {
+        let is_call = matches!(node.kind(), CXCursor_CallExpr | CXCursor_UnexposedExpr);
+        self.broken.extend((is_call && node.ty().kind() == CXType_Dependent).then_some(node));
         match node.kind() {
             CXCursor_DeclRefExpr | CXCursor_MemberRefExpr | CXCursor_CallExpr => match node.referenced() {
                 Some(named) if launch::is_launcher(named) => self.launches = true,
@@ -93,6 +97,12 @@ pub fn is_closure(class: Cursor) -> bool {
 
 pub fn is_lambda(function: Cursor) -> bool {
     function.parent().is_some_and(is_closure)
+}
+
+/// The class whose name alone may make a member run: as a functor, or in a new instance of its template.
+pub fn owner(function: Cursor) -> Option<String> {
+    let class = function.parent().filter(|class| class.is_class() && !is_closure(*class))?;
+    (is_template(class) || function.name() == "operator()").then(|| class.name())
 }
 
 /// A function that another unit could call with no more than its declaration.
@@ -144,6 +154,7 @@ impl<'u> Graph<'u> {
             instances.into_iter().filter(|&instance| !is_template(instance)).for_each(|found| scan.graph.add(found));
             scan.functions();
             scan.graph.add_template_names(outline);
+            scan.uncalled_lambdas();
         }
         (scan.graph, scan.escapes)
     }
@@ -166,7 +177,9 @@ impl<'u> Graph<'u> {
         let mut pending = vec![function];
         while let Some(function) = pending.pop() {
             if self.leading.insert(function) {
-                self.names.extend((!function.is_in_system_header()).then(|| function.name()));
+                if !function.is_in_system_header() {
+                    self.names.extend(owner(function).into_iter().chain([function.name()]));
+                }
                 pending.extend(self.callers.get(&function).into_iter().flatten());
             }
         }
@@ -176,14 +189,16 @@ impl<'u> Graph<'u> {
     fn add_template_names(&mut self, outline: &Outline<'u>) -> bool {
         let mut rest: Vec<_> = (self.templates.iter())
             .filter_map(|&template| Some((template, outline.tokens(text_of(template)?))))
-            .map(|(template, tokens)| (template.name(), launch::is_in(&tokens), outline.mentions(&tokens)))
+            .map(|(template, tokens)| (template, launch::is_in(&tokens), outline.mentions(&tokens)))
             .collect();
         let total = rest.len();
         loop {
             let before = rest.len();
-            rest.retain(|(name, launches, words)| {
-                let leads = *launches || words.iter().any(|word| self.names.contains(*word));
-                self.names.extend(leads.then(|| name.clone()));
+            rest.retain(|&(template, launches, ref words)| {
+                let leads = launches || words.iter().any(|word| self.names.contains(*word));
+                if leads {
+                    self.names.extend(owner(template).into_iter().chain([template.name()]));
+                }
                 !leads
             });
             if rest.len() == before {
@@ -218,9 +233,10 @@ impl<'u> Graph<'u> {
     }
 }
 
-/// The text of a function. That of a lambda's call operator ends with its head.
+/// The text of a function. That of a lambda's call operator ends with its head, and a generic one has none.
 pub fn text_of(function: Cursor) -> Option<crate::clang::Extent> {
-    let (mut whole, body) = (function.extent()?, function.body().and_then(Cursor::extent));
+    let body = function.body().and_then(Cursor::extent);
+    let mut whole = function.extent().or(body)?;
     whole.end = body.filter(|body| body.file == whole.file).map_or(whole.end, |body| body.end.max(whole.end));
     Some(whole)
 }
@@ -260,8 +276,33 @@ impl<'u> Scan<'_, 'u> {
         uses.lambdas.into_iter().filter_map(call_operator).for_each(|operator| self.graph.add(operator));
     }
 
+    /// The instances of a generic lambda that only a library calls do not show.
+    fn uncalled_lambdas(&mut self) {
+        let operators = self.graph.functions.iter().filter(|function| function.name() == "operator()");
+        let called: FxHashSet<Cursor> = operators.filter_map(|instance| instance.parent()).collect();
+        let is_uncalled =
+            |it: &Cursor<'u>| it.parent().is_some_and(|class| is_closure(class) && !called.contains(&class));
+        for lambda in self.graph.templates.clone().into_iter().filter(is_uncalled) {
+            self.escape(Escape::Template(lambda), lambda, "this lambda is called only by code that is not followed");
+        }
+    }
+
     fn escape(&mut self, escape: Escape<'u>, at: Cursor<'u>, cause: &str) {
         self.escapes.add(escape, Gap::new(GapKind::Launch, self.lowerer.span(at).unwrap_or_default(), cause));
+    }
+
+    /// It may run the functors among its operands, and members of the templates that they name.
+    fn broken_call(&mut self, call: Cursor<'u>) {
+        const CAUSE: &str = "it may be used by a call that did not compile";
+        for operand in call.operands() {
+            if operand.ty().is_record() {
+                self.escape(Escape::Type(operand.ty()), operand, CAUSE);
+            } else if operand.kind() == CXCursor_DeclRefExpr {
+                for template in operand.children_of_kind(CXCursor_TemplateRef) {
+                    self.escape(Escape::Name(template.name()), template, CAUSE);
+                }
+            }
+        }
     }
 
     fn note(&mut self, named: Cursor<'u>) {
@@ -291,6 +332,7 @@ impl<'u> Scan<'_, 'u> {
             for name in uses.unresolved {
                 self.escape(Escape::Name(name.name()), name, &format!("this use of `{}` did not compile", name.name()));
             }
+            uses.broken.into_iter().for_each(|call| self.broken_call(call));
             uses.nested.into_iter().for_each(|nested| self.declaration(nested));
         }
         seeds.into_iter().for_each(|seed| self.graph.lead(seed));

@@ -3,12 +3,14 @@
 use super::escape::Escape;
 use super::{HostState, graph, launch};
 use crate::clang::{Cursor, Extent};
-use crate::lexer::{Token, TokenKind};
+use crate::lexer::{self, Token, TokenKind};
 use crate::lower::Lowerer;
 use crate::survey::{self, Outline};
+use crate::text::Text;
 use clang_sys::*;
 use jaminan::{Gap, GapKind, Kernel};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::Path;
 
 const JUMPS: [(CXCursorKind, &str); 5] = [
     (CXCursor_ReturnStmt, "return"),
@@ -51,7 +53,10 @@ pub struct Memo<'u> {
 impl Nodes {
     fn of(declaration: Cursor) -> Nodes {
         let mut nodes = Nodes::default();
-        nodes.note(declaration);
+        // `INSTANTIATE(name);` with no such macro looks like a variable.
+        if !(declaration.kind() == CXCursor_VarDecl && declaration.is_invalid()) {
+            nodes.note(declaration);
+        }
         declaration.walk(|inner| {
             nodes.note(inner);
             true
@@ -106,7 +111,10 @@ impl<'u> HostState<'u> {
             let whole = &tokens[next - 1..][..use_length(&tokens[next - 1..])];
             let end = whole.last().map_or(offset, |last| last.offset) + 1;
             let is_spoilt = |word: &&str| {
-                nodes.invalid.contains(*word) || (*word != "##" && self.inspector.taints.names.contains_key(*word))
+                let may_keep_arguments = whole.len() > 1 && self.sides.varies(word);
+                nodes.invalid.contains(*word)
+                    || may_keep_arguments
+                    || (*word != "##" && self.inspector.taints.names.contains_key(*word))
             };
             let words = outline.mentions(whole);
             let has_error = outline.errors_in(Extent { file: text.file, start: offset, end }).next().is_some();
@@ -121,6 +129,27 @@ impl<'u> HostState<'u> {
         }
         orphans.retain(|orphan| !KEYWORDS.split_whitespace().any(|keyword| keyword == orphan.word));
         orphans
+    }
+
+    /// The words of the macros that the text defines, and of the headers beside its file that it includes.
+    fn in_directives(&self, text: Extent<'u>) -> Vec<(String, u32)> {
+        let (tokens, mut found) = (self.outline.tokens(text), Vec::new());
+        for line in survey::directive_lines(&tokens) {
+            let header = match line {
+                [_, keyword, name] if keyword.text == "include" => {
+                    name.text.strip_prefix('"').map(|it| it.trim_end_matches('"'))
+                }
+                _ => None,
+            };
+            let header = header.and_then(|name| Text::read(&Path::new(&text.file.path()).with_file_name(name)).ok());
+            let body = match &header {
+                Some(header) => lexer::tokens(&header.bytes),
+                None => line.iter().skip(3).copied().filter(|_| line[1].text == "define").collect(),
+            };
+            let words = body.into_iter().filter(|token| self.graph.names.contains(token.text));
+            found.extend(words.map(|token| (token.text.to_owned(), line[0].offset)));
+        }
+        found
     }
 
     fn remembered_orphans(&mut self, written: Cursor<'u>, text: Extent<'u>) -> Vec<Orphan<'u>> {
@@ -180,6 +209,7 @@ impl<'u> Lowerer<'u> {
         let host = self.host();
         host.graph.names.extend(kernels.iter().map(|kernel| kernel.name.clone()));
         let (outline, mut found) = (host.outline, Vec::new());
+        let mut variables = Vec::new();
         let is_of_interest = |text: Extent<'u>| {
             let words = outline.mentions(&outline.tokens(text));
             words.contains("##") || words.iter().any(|word| host.graph.names.contains(*word))
@@ -195,6 +225,12 @@ impl<'u> Lowerer<'u> {
                         member.extent().filter(|&text| member.body().is_some() && launches_nothing(member, text));
                     orphans.retain(|orphan| !text.is_some_and(|text| text.holds(item.extent.file, orphan.offset)));
                 }
+                let is_orphan = |inner: Cursor| {
+                    matches!(inner.kind(), CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_FieldDecl)
+                        && inner.ty().without_reference().is_record()
+                        && orphans.iter().any(|orphan| orphan.word == inner.name())
+                };
+                variables.extend(item.cursor.descendants_that(is_orphan));
                 found.push((item.extent.file, orphans));
             }
         }
@@ -209,13 +245,23 @@ impl<'u> Lowerer<'u> {
                 self.lose_orphan(file, orphan, kernels);
             }
         }
+        for text in self.host().sides.host_only.clone() {
+            for (word, offset) in self.host().in_directives(text) {
+                self.lose_orphan(text.file, Orphan { word: &word, offset, is_pasted: false }, kernels);
+            }
+        }
+        for variable in variables {
+            let cause = format!("a use of `{}` did not compile", variable.name());
+            let gap = Gap::new(GapKind::Launch, self.span(variable).unwrap_or_default(), cause);
+            self.host().escapes.add(Escape::Type(variable.ty()), gap);
+        }
         self.find_unseen_instances();
     }
 
     fn lose_orphan(
         &mut self,
         file: crate::clang::File<'u>,
-        Orphan { word, offset, is_pasted }: Orphan<'u>,
+        Orphan { word, offset, is_pasted }: Orphan,
         kernels: &[Kernel],
     ) {
         let could_be = |name: &&String| *name == word || (is_pasted && word.len() > 2 && name.contains(word));
