@@ -5,7 +5,7 @@
 
 use super::{Defect, Finding, Prover};
 use crate::ladder::{Answer, GaveUp};
-use jaminan::Span;
+use jaminan::{Op, Span};
 use protocol::phases::{EventId, Fact, FactKind, Iteration, Level, What};
 use protocol::{Doubt, Evaluator, Model, Param, Side, Substitution, Term};
 use std::collections::BTreeSet;
@@ -71,6 +71,7 @@ impl Prover<'_> {
         };
         let obligations = self.obligations(query.events);
         self.add_demands(&mut query, &obligations);
+        self.demand_arguments(&mut query, &model);
         if let Some(better) = self.meet_demands(&query, &model) {
             (model, is_checked) = (better, true);
         }
@@ -121,6 +122,22 @@ impl Prover<'_> {
             {
                 query.demands.push((self.terms().not(is_null), doubt));
             }
+        }
+    }
+
+    /// That the host does not divide by zero for an argument, if it does in the model.
+    fn demand_arguments(&mut self, query: &mut Query, model: &Model) {
+        let (terms, span) = (&mut self.protocol.terms, self.protocol.span);
+        let mut evaluator = Evaluator::new(terms, model);
+        let undefined =
+            self.protocol.params.iter().map(|param| param.value).filter(|&it| evaluator.value(it).is_none());
+        let divisions = terms.subterms(undefined).into_iter().filter(|&term| terms.ty(term).is_integer());
+        let divisors: Vec<Term> = divisions
+            .filter_map(|term| Some(terms.as_op::<2>(term, Op::Div).or(terms.as_op(term, Op::Rem))?[1]))
+            .collect();
+        for divisor in divisors {
+            let doubt = Doubt { span, cause: "an argument for which the host divides by zero".to_owned() };
+            query.demands.push((terms.with_number(Op::Ne, divisor, 0), doubt));
         }
     }
 

@@ -157,3 +157,10 @@ fn a_kernel_may_change_what_the_host_has_tested() {
     let host = "__global__ void z(int *m) { *m = 0; } void run(int *p, int *m) { if (*m < 64) return; @ k<<<4, 64>>>(p, 0, *m, 0); }";
     twins(ROWS, host, "", "z<<<1, 1>>>(m);", Verdict::Potential);
 }
+
+#[test]
+fn a_witness_does_not_make_the_host_divide_by_zero() {
+    let host = "void run(int *p, int rows, int heads) { k<<<1, 64>>>(p, p + 64, heads, rows / heads); }";
+    let report = crate::check(&crate::source("s[0] = t;", host), &verifier::Options::default());
+    assert_eq!((report.verdict(), report.alarms[0].replayed), (verifier::Verdict::True, true));
+}
