@@ -35,6 +35,7 @@ template <class Scalar> __FAIAL_INTRINSIC Scalar __faial_atomic_load(__faial_sco
 // Byte ranges.
 __FAIAL_INTRINSIC void __faial_copy(void *to, const void *from, unsigned long bytes);
 __FAIAL_INTRINSIC void __faial_fill(void *to, unsigned char value, unsigned long bytes);
+__FAIAL_INTRINSIC void __faial_aligned(const void *address, unsigned long constant_bytes);
 __FAIAL_INTRINSIC void __faial_async_copy(void *to, const void *from, unsigned long bytes);
 __FAIAL_INTRINSIC void __faial_async_commit();
 __FAIAL_INTRINSIC void __faial_async_wait(unsigned pending);

@@ -55,6 +55,9 @@ fn action(name: &str, args: &[Expr]) -> Option<StmtKind> {
         ("async_copy", [to, from, bytes]) => {
             StmtKind::AsyncCopy { to: to.clone(), from: from.clone(), bytes: bytes.clone() }
         }
+        ("aligned", [address, bytes]) => {
+            StmtKind::Aligned { address: address.clone(), bytes: fold::constant(bytes)?.try_into().ok()? }
+        }
         ("async_commit", []) => StmtKind::AsyncCommit,
         ("async_wait", [pending]) => StmtKind::AsyncWait { pending: pending.clone() },
         ("halt", []) => StmtKind::Halt,

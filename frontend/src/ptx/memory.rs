@@ -49,6 +49,7 @@ impl Translator<'_> {
     pub(super) fn load(&mut self, instruction: &Instruction) -> Translated {
         let access = Access::of(instruction)?;
         let base = self.address(instruction.argument(1)?)?;
+        self.require_alignment(&base, access.ty.bytes() * elements(instruction, 0)?.len() as u64, access.ty);
         for (index, target) in elements(instruction, 0)?.iter().enumerate() {
             let address = access.element(&base, index);
             let value = match access.strong {
@@ -63,6 +64,7 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, instruction: &Instruction) -> Translated {
         let access = Access::of(instruction)?;
         let base = self.address(instruction.argument(0)?)?;
+        self.require_alignment(&base, access.ty.bytes() * elements(instruction, 1)?.len() as u64, access.ty);
         for (index, source) in elements(instruction, 1)?.iter().enumerate() {
             let (address, value) = (access.element(&base, index), self.read(source, access.ty)?);
             match access.strong {
@@ -99,6 +101,13 @@ impl Translator<'_> {
             }
         }
         Ok(())
+    }
+
+    /// For an access to several elements, as wide as those whose alignment is checked in C++.
+    fn require_alignment(&mut self, address: &Expr, bytes: u64, element: Type) {
+        if bytes > element.bytes().max(4) {
+            self.emit(StmtKind::Aligned { address: address.clone(), bytes });
+        }
     }
 
     fn ordered(&mut self, access: &Access, op: AtomicOp, address: Expr, operands: Vec<Expr>) -> Expr {
@@ -159,7 +168,10 @@ impl Translator<'_> {
         let to = self.address(instruction.argument(0)?)?;
         let from = self.address(instruction.argument(1)?)?;
         let size = self.read(instruction.argument(2)?, Type::U64)?;
+        let alignment = self.constant(instruction.argument(2)?).unwrap_or(0);
+        self.require_alignment(&to, alignment, Type::U8);
         if instruction.arguments.len() <= 3 + usize::from(instruction.has("L2::cache_hint")) {
+            self.require_alignment(&from, alignment, Type::U8);
             self.emit(StmtKind::AsyncCopy { to, from, bytes: size });
             return Ok(());
         }
@@ -169,12 +181,15 @@ impl Translator<'_> {
             count => convert(count, Type::U64),
         };
         self.when(binary(Op::Lt, zero, copied.clone()), |this| {
+            this.require_alignment(&from, alignment, Type::U8);
             this.emit(StmtKind::AsyncCopy { to: to.clone(), from, bytes: copied.clone() });
             Ok(())
         })?;
         self.when(binary(Op::Lt, copied.clone(), size.clone()), |this| {
             let (to, bytes) = (offset(to, copied.clone()), binary(Op::Sub, size, copied));
-            this.emit(StmtKind::Fill { to, value: Expr::int(Type::U8, 0), bytes });
+            this.emit(StmtKind::Fill { to: to.clone(), value: Expr::int(Type::U8, 0), bytes: bytes.clone() });
+            // The zeros are in flight too.
+            this.emit(StmtKind::AsyncCopy { to: to.clone(), from: to, bytes });
             Ok(())
         })
     }

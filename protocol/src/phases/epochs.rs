@@ -4,8 +4,8 @@
 //! that race with nothing agree wherever the program has neither a barrier nor a write to the array between them.
 
 use super::{EventId, Flow, LoopId, What};
-use crate::{ArrayId, Kind, Protocol, SymbolId};
-use std::collections::BTreeMap;
+use crate::{Access, ArrayId, Kind, Protocol, SymbolId};
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Epoch {
@@ -22,7 +22,12 @@ pub fn epochs(protocol: &Protocol, flow: &Flow) -> BTreeMap<SymbolId, Epoch> {
     let mut changes: BTreeMap<ArrayId, Vec<EventId>> = BTreeMap::new();
     let mut latest: BTreeMap<ArrayId, (usize, Option<LoopId>, usize)> = BTreeMap::new();
     let mut epochs = BTreeMap::new();
-    for (read, access) in flow.accesses().filter(|(_, access)| !access.kind.writes() && !access.parts.is_empty()) {
+    // An asynchronous copy may land between any two reads of its own thread.
+    let copies = flow.accesses().filter(|(_, access)| access.asynchronous && access.kind.writes());
+    let unsteady: BTreeSet<ArrayId> = copies.map(|(_, access)| access.array).collect();
+    let is_steady = |access: &Access| unsteady.iter().all(|&array| !protocol.may_overlap(array, access.array));
+    let reads = flow.accesses().filter(|(_, access)| !access.kind.writes() && !access.parts.is_empty());
+    for (read, access) in reads.filter(|(_, access)| is_steady(access)) {
         let changes = changes.entry(access.array).or_insert_with(|| changes_to(protocol, flow, access.array));
         let before = |event: EventId| changes.partition_point(|&change| change < event);
         let changing = |&&id: &&LoopId| before(flow.loops[id].events.start) < before(flow.loops[id].events.end);

@@ -72,6 +72,22 @@ fn vectors_are_aligned() {
 }
 
 #[test]
+fn wide_instructions_need_aligned_addresses() {
+    for access in [
+        "__pipeline_memcpy_async(row, in, 16);",
+        r#"asm("cp.async.cg.shared.global [%0], [%1], 16;" :: "l"(row), "l"(in));"#,
+        r#"asm("st.v2.f32 [%0], {%1, %1};" :: "l"(row), "f"(0.f));"#,
+    ] {
+        let source = format!(
+            "#include <cuda_pipeline.h>
+            __global__ void k(const float *in) {{ __shared__ float s[32][@]; float *row = s[threadIdx.x % 32]; {access} }}"
+        );
+        let report = twins(&source, &options(Check::Bounds), ["36", "33"], Verdict::True);
+        assert_eq!((report.alarms[0].code, report.alarms[0].replayed), (Code::Misaligned, true));
+    }
+}
+
+#[test]
 fn unsized_pointers_are_listed_with_what_they_need() {
     let source = "__global__ void k(const float *in, const int *map, float *out, float *far, int rows, int cols) {
         int c = blockIdx.x * 16 + threadIdx.x, r = blockIdx.y;

@@ -60,3 +60,12 @@ fn many_accesses_are_parted_by_their_strides() {
         crate::assert_twins(&source, &crate::options(64, 1), safe, faulty, verifier::Verdict::True);
     }
 }
+
+#[test]
+fn only_the_first_thread_has_the_result_of_a_raking_reduction() {
+    let body =
+        "using Reduce = cub::BlockReduce<int, 64, cub::BLOCK_REDUCE_RAKING>; __shared__ Reduce::TempStorage storage;
+        int sum = Reduce(storage).Sum(1); if (t < @) out[0] = sum;";
+    let source = "#include <cub/block/block_reduce.cuh>\n".to_owned() + &source(body, "");
+    assert_twins(&source, &options(64, 1), "1", "32", Verdict::Potential);
+}

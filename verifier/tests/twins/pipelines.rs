@@ -53,3 +53,17 @@ fn lock_step_does_not_complete_a_copy() {
     let options = verifier::Options { warp_sync: Some(32), ..options(64, 1) };
     assert_twins(&source, &options, "__pipeline_wait_prior(0); __syncwarp();", "", Verdict::Confirmed);
 }
+
+#[test]
+fn the_zeros_of_a_copy_are_in_flight() {
+    let body = r#"unsigned to = __cvta_generic_to_shared(s + t);
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4, 0;" :: "r"(to), "l"(in));
+        COMMIT; WAIT(@); sync; out[t] = s[63 - t];"#;
+    assert_pipeline(body, "0", "1", Verdict::True);
+}
+
+#[test]
+fn a_copy_may_land_between_two_reads_of_its_thread() {
+    let body = "s[t] = 0; @ int before = s[t]; WAIT(0); if (s[t] != before) out[0] = t;";
+    assert_pipeline(body, "", "COPY(t, t); COMMIT;", Verdict::Potential);
+}

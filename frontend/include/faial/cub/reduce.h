@@ -37,6 +37,7 @@ struct BlockReduce {
       if (rank < 32) {
         value = __storage->partial[__threads - 1];
         for (int i = 1; i < valid; i++) value = op(value, __storage->partial[i - 1]);
+        if (rank != 0) value = __faial_havoc<Value>("a reduction's result in another thread than the first");
       }
     } else {
       value = __faial_segment_reduce<32>(__warp_mask<__threads>(rank), value, op,
