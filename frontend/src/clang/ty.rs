@@ -46,6 +46,11 @@ impl<'u> Ty<'u> {
         self.key() == other.key()
     }
 
+    /// Whether they differ only in qualifiers, at any depth of pointers.
+    pub fn is_similar(self, other: Ty) -> bool {
+        self.same(other) || (self.is_pointer() && other.is_pointer() && self.pointee().is_similar(other.pointee()))
+    }
+
     /// Whether both are functions with the same parameters, whatever their results and exception specifications.
     pub fn is_like(self, other: Ty<'u>) -> bool {
         let keys = |function: Ty<'u>| function.parameters().into_iter().map(Ty::key).collect::<Vec<_>>();

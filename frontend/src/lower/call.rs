@@ -8,6 +8,8 @@ use crate::clang::{Cursor, Ty};
 use clang_sys::*;
 use jaminan::{Expr, ExprKind, Gap, GapKind, HavocCause, StmtKind, Type};
 
+const ASSIGNMENTS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+
 /// A call that is not a constructor's.
 pub struct Call<'u> {
     pub expression: Cursor<'u>,
@@ -107,10 +109,29 @@ impl<'u> Builder<'_, 'u> {
         if function.definition().is_none() {
             return self.undefined(&call, function, into);
         }
-        args.extend(self.receiver(&call, function)?);
-        args.extend(self.arguments(Some(function), function.ty(), &call.arguments)?);
+        args.extend(self.operands(&call, function)?);
         let callee = self.function_address(expression, function)?;
         self.invoke(expression, callee, function.ty().result(), args)
+    }
+
+    /// The `this` and the arguments. An assignment evaluates its right side first.
+    fn operands(&mut self, call: &Call<'u>, function: Cursor<'u>) -> Lowered<Vec<Expr>> {
+        let (signature, name) = (function.ty(), function.name());
+        let is_assignment = name.strip_prefix("operator").is_some_and(|sign| ASSIGNMENTS.contains(&sign));
+        match (&call.arguments[..], &signature.parameters()[..]) {
+            (&[right], &[ty]) if is_assignment && call.operand.is_some() => {
+                let right = self.passed(right, ty)?;
+                Ok(self.receiver(call, function)?.into_iter().chain([right]).collect())
+            }
+            (&[left, right], &[left_type, right_type]) if is_assignment => {
+                let right = self.passed(right, right_type)?;
+                Ok(vec![self.passed(left, left_type)?, right])
+            }
+            _ => {
+                let object = self.receiver(call, function)?;
+                Ok(object.into_iter().chain(self.arguments(Some(function), signature, &call.arguments)?).collect())
+            }
+        }
     }
 
     pub fn invoke(&mut self, at: Cursor<'u>, callee: Expr, result: Ty<'u>, args: Vec<Expr>) -> Lowered<Option<Expr>> {

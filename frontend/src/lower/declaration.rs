@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Place};
 use super::call::Call;
-use super::place::is_glvalue;
+use super::place::{is_glvalue, is_part_of_temporary};
 use super::range::elements_of;
 use super::{Lowered, global};
 use crate::clang::{Cursor, Ty};
@@ -84,7 +84,7 @@ impl<'u> Builder<'_, 'u> {
         let scope = self.cleanups.len();
         let place = self.referent(initializer, reference.ty().pointee());
         // Binding to a member of a temporary keeps the whole temporary alive.
-        if initializer.unwrapped().kind() != CXCursor_MemberRefExpr {
+        if !is_part_of_temporary(initializer) {
             self.end_scope(scope);
         }
         let place = place?;
@@ -109,7 +109,7 @@ impl<'u> Builder<'_, 'u> {
         for (at, name) in names.into_iter().enumerate() {
             let place = match array {
                 Some(array) => whole.displaced(at as u64 * self.bytes(hidden, array.element())?),
-                None => self.field(hidden, &whole, ty, fields[at])?,
+                None => self.named_field(hidden, &whole, ty, fields[at])?,
             };
             self.locals.insert(name, place);
         }

@@ -225,6 +225,9 @@ impl<'u> Builder<'_, 'u> {
             || (ty.is_array()
                 && ty.element().scalar().is_some_and(|unit| unit.bytes() == 1)
                 && item.unwrapped().kind() == CXCursor_StringLiteral);
+        if ty.is_reference() && !is_glvalue(item) && self.unit.has_special(ty.pointee(), Special::Destruction) {
+            return Err(self.unsupported(item, "a temporary that a reference member keeps alive"));
+        }
         if is_whole {
             items.pop_front();
             return self.initialize(part, ty, item).map(|()| true);

@@ -14,7 +14,8 @@ pub fn is_glvalue(expression: Cursor) -> bool {
         let keeps_object = match expression.kind() {
             CXCursor_ParenExpr => true,
             _ if ty.is_aggregate() => inner.ty().is_aggregate() && (ty.is_array() || inner.ty().is_record()),
-            _ => ty.same(inner.ty()) && (ty.is_const() || ty.is_volatile() || ty.is_function()),
+            _ if is_conversion(inner) => ty.same(inner.ty()),
+            _ => ty.is_similar(inner.ty()) && (ty.is_const() || ty.is_volatile() || ty.is_function()),
         };
         return keeps_object && is_glvalue(inner);
     }
@@ -42,6 +43,25 @@ pub fn is_glvalue(expression: Cursor) -> bool {
     }
 }
 
+/// The call of a conversion function, whose wrapper reads nothing.
+fn is_conversion(call: Cursor) -> bool {
+    call.kind() == CXCursor_CallExpr && call.referenced().is_some_and(|it| it.kind() == CXCursor_ConversionFunction)
+}
+
+/// Whether only `.` leads to it from a value, and through no reference.
+pub fn is_part_of_temporary(expression: Cursor) -> bool {
+    let member = expression.unwrapped();
+    let is_part = member.kind() == CXCursor_MemberRefExpr
+        && member.referenced().is_some_and(|field| field.kind() == CXCursor_FieldDecl && !field.ty().is_reference());
+    let whole = written_object(member).filter(|whole| is_part && whole.ty().is_record());
+    whole.is_some_and(|whole| !is_glvalue(whole) || is_part_of_temporary(whole))
+}
+
+/// Whether a reference to `ty` is bound to the expression with no conversion.
+fn may_be_seen_as<'u>(expression: Cursor<'u>, ty: Ty<'u>) -> bool {
+    ty.same(expression.ty()) || (ty.is_similar(expression.ty()) && is_glvalue(expression))
+}
+
 impl<'u> Builder<'_, 'u> {
     /// A value that is no object yet is put in a temporary.
     pub fn place(&mut self, expression: Cursor<'u>) -> Lowered<Place> {
@@ -54,7 +74,7 @@ impl<'u> Builder<'_, 'u> {
 
     /// What a reference to `ty` binds to.
     pub fn referent(&mut self, expression: Cursor<'u>, ty: Ty<'u>) -> Lowered<Place> {
-        if !ty.same(expression.ty()) && !expression.ty().is_aggregate() {
+        if !may_be_seen_as(expression, ty) && !expression.ty().is_aggregate() {
             return self.materialize(expression, ty);
         }
         let place = self.place(expression)?;
@@ -70,7 +90,7 @@ impl<'u> Builder<'_, 'u> {
     fn try_place(&mut self, expression: Cursor<'u>) -> Lowered<Place> {
         let ty = expression.ty();
         if let Some(inner) = expression.wrapped() {
-            let keeps_object = ty.same(inner.ty()) || (ty.is_record() && inner.ty().is_record()) || ty.is_array();
+            let keeps_object = may_be_seen_as(inner, ty) || (ty.is_record() && inner.ty().is_record()) || ty.is_array();
             return if keeps_object { self.referent(inner, ty) } else { self.materialize(expression, ty) };
         }
         if !is_glvalue(expression) {
@@ -168,7 +188,12 @@ impl<'u> Builder<'_, 'u> {
             return self.named(expression);
         }
         let (object, class) = self.object(expression)?;
-        let place = self.field(expression, &object, class, member)?;
+        self.named_field(expression, &object, class, member)
+    }
+
+    /// The field, or what it refers to.
+    pub fn named_field(&mut self, at: Cursor<'u>, object: &Place, class: Ty<'u>, member: Cursor<'u>) -> Lowered<Place> {
+        let place = self.field(at, object, class, member)?;
         Ok(if member.ty().is_reference() { Place::at(self.load(&place, Type::Ptr), place.span) } else { place })
     }
 

@@ -209,3 +209,37 @@ fn a_braced_list_makes_pairs_of_halves() {
         &[0, 21, 0],
     );
 }
+
+#[test]
+fn references_reach_their_objects_by_every_way() {
+    computes(
+        "struct R { int &to; int n; }; struct W { int *p; D operator int &() const { return *p; } };",
+        "int a = 1, b = 5; auto [to, n] = R{a, 2}; to += n; put(a);
+         W w{&a}; static_cast<int &>(w) = 7; put(a); (int &)w += 1; put(static_cast<int>(w));
+         int *p = &a; const int *const &same = p, *copy = p; p = &b; put(*same); put(*copy);",
+        &[3, 7, 8, 5, 8],
+    );
+}
+
+#[test]
+fn an_overloaded_assignment_evaluates_its_right_side_first() {
+    computes(
+        "struct V { int x; D void operator=(int v) { x = v; } }; D void operator+=(V &v, int by) { v.x += by; }
+         D int pop(int &i) { return --i + 10; }",
+        "V v[3] = {}; int i = 2; v[i] = pop(i); v[i] += pop(i); put(v[0].x); put(v[1].x); put(v[2].x);",
+        &[10, 11, 0],
+    );
+}
+
+#[test]
+fn only_a_part_of_a_temporary_keeps_it_alive() {
+    let lock = "struct S { int v; }; struct L { S *s, own; D S *operator->() { return s; } D ~L() { put(9); } };";
+    computes(
+        lock,
+        "S s{1}; { int &r = L{&s}->v; put(r); } { const int &r = L{&s, {2}}.own.v; put(r); }",
+        &[9, 1, 2, 9],
+    );
+    let held =
+        crate::lower("struct G { __device__ ~G(); }; struct H { const G &g; }; __global__ void k() { H h{G()}; }");
+    assert!(crate::gaps(&held).iter().any(|gap| gap.detail.contains("keeps alive")), "{held}");
+}
