@@ -203,6 +203,7 @@ fn a_generic_lambda_is_lost_with_its_unseen_instances() {
         )
     };
     check(&run("f(1);"), &["run"], false);
+    check(&("template <class F> void skip(F) {} ".to_owned() + &run("f(1); skip(f);")), &["run", "operator()?"], false);
     check(&run("spawn(f);"), &[], true);
     check(&run("f(1); spawn(f);"), &["run", "operator()?"], true);
     check(&run("f(1); f(Missing<2>());"), &["run", "operator()?"], true);
@@ -215,6 +216,8 @@ fn a_use_of_a_class_that_did_not_compile_may_run_its_members() {
         !host(&format!("{template}\n{code}")).host.targets[0].lost.is_empty()
     };
     assert!(!is_lost("template struct Op<int>; void run() { missing(); }"));
+    let members = "template <class T> C<T>::C() { k<<<1, 2>>>(0, 3); } template <class T> C<T>::~C() {}";
+    assert!(!is_lost(&format!("template <class T> struct C {{ C(); ~C(); }}; {members} void run() {{ missing(); }}")));
     for lost in [
         "template struct Op<Missing::half>;",
         "REGISTER(Name(1), Op<float>);",

@@ -145,10 +145,15 @@ impl<'u> Builder<'_, 'u> {
     ) -> Lowered<()> {
         let (name, parameters) = (function.name(), function.ty().parameters());
         let (is_harmless, is_query) = (policy::is_harmless(function), launch::is_query(function));
+        let is_in_sight = !function.is_in_system_header() && function.definition().and_then(Cursor::body).is_some();
         for (at, &argument) in arguments.iter().enumerate().filter(|(_, argument)| !is_default_argument(**argument)) {
             let ty = parameters.get(at).copied().unwrap_or(argument.ty());
             if !is_harmless && !is_query {
-                self.escape(escape::of_value(argument), span, format!("it is handed to `{name}`"));
+                let escape = match escape::of_value(argument) {
+                    Escape::Type(ty) if is_in_sight => Escape::InSight(ty),
+                    other => other,
+                };
+                self.escape(escape, span, format!("it is handed to `{name}`"));
             }
             if launch::named_function(argument).is_some() {
                 continue;

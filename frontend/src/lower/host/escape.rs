@@ -22,6 +22,8 @@ pub enum Escape<'u> {
     Template(Cursor<'u>),
     /// A value: every function whose address it could hold, and every call operator that it has.
     Type(Ty<'u>),
+    /// As `Type`, to a function of the user's, whose instances of a call operator are in the graph.
+    InSight(Ty<'u>),
 }
 
 #[derive(Default)]
@@ -123,17 +125,21 @@ impl<'u> HostState<'u> {
                         .map(Escape::Function)
                         .for_each(also);
                 }
-                Escape::Type(ty) if !operators.is_empty() || !generic.is_empty() || !self.escapes.taken.is_empty() => {
+                Escape::Type(ty) | Escape::InSight(ty)
+                    if !operators.is_empty() || !generic.is_empty() || !self.escapes.taken.is_empty() =>
+                {
                     contents(ty, &mut FxHashSet::default(), &mut |inner| {
                         let pointed = self.escapes.taken.iter().filter(|taken| taken.ty().is_like(inner));
                         let called =
                             operators.iter().filter(|called| called.parent().is_some_and(|c| c.ty().same(inner)));
                         pointed.chain(called).copied().map(Escape::Function).for_each(&mut also);
-                        let unseen = generic.iter().filter(|&&template| may_make_instance(template, inner, &operators));
+                        let unseen = generic.iter().filter(|&&template| {
+                            matches!(escape, Escape::Type(_)) && may_make_instance(template, inner, &operators)
+                        });
                         unseen.copied().map(Escape::Template).for_each(&mut also);
                     });
                 }
-                Escape::Name(_) | Escape::Template(_) | Escape::Type(_) => {}
+                Escape::Name(_) | Escape::Template(_) | Escape::Type(_) | Escape::InSight(_) => {}
             }
         }
         verdicts

@@ -67,6 +67,11 @@ impl Nodes {
     fn note(&mut self, node: Cursor) {
         let name = match (node.kind(), JUMPS.iter().find(|(kind, _)| *kind == node.kind())) {
             (_, Some((_, keyword))) => keyword.to_string(),
+            (CXCursor_Constructor | CXCursor_Destructor, _) => {
+                // The class's name is written with no template arguments, and may follow a `~`.
+                let (class, skipped) = (node.parent().unwrap_or(node), u32::from(node.kind() == CXCursor_Destructor));
+                return self.names.extend(node.position().map(|at| (at.offset + skipped, class.name())));
+            }
             (CXCursor_TypeRef, _) => node.referenced().unwrap_or(node).name(),
             (CXCursor_DeclRefExpr | CXCursor_MemberRefExpr | CXCursor_LabelStmt, _) => node.name(),
             _ if node.is_code() => return,
