@@ -203,7 +203,8 @@ fn a_generic_lambda_is_lost_with_its_unseen_instances() {
         )
     };
     check(&run("f(1);"), &["run"], false);
-    check(&("template <class F> void skip(F) {} ".to_owned() + &run("f(1); skip(f);")), &["run", "operator()?"], false);
+    let skip = "template <class F> void skip(F) { for (int i = 0; i < 9; i++) {} }";
+    check(&(skip.to_owned() + &run("f(1); skip(f);")), &["run", "operator()?"], false);
     check(&run("spawn(f);"), &[], true);
     check(&run("f(1); spawn(f);"), &["run", "operator()?"], true);
     check(&run("f(1); f(Missing<2>());"), &["run", "operator()?"], true);
